@@ -1,0 +1,12 @@
+"""Agents: the interface, the loader, the heuristics, training and evaluation. Importing it loads no torch."""
+
+if __name__ == "agents":
+    from cardgym.envs.alias import alias
+
+    alias(__name__)
+else:
+    from .agent import Agent
+    from .evaluation.match import evaluate
+    from .loader import load_agent
+
+    __all__ = ["Agent", "evaluate", "load_agent"]

@@ -1,0 +1,123 @@
+"""One agent against opponents, on numbered deals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cardgym.envs import Table, TableBatch
+from cardgym.envs.engine.chance import seed_key
+from cardgym.envs.engine.compiler import Array
+from cardgym.envs.engine.game import Game
+from cardgym.envs.errors import whole
+from cardgym.envs.registry import load_game
+from cardgym.envs.views.seating import play_turns
+
+from ..agent import Agent
+from ..loader import agent_for, load_opponents
+from .intervals import Interval, mean_interval, rate_interval
+
+MAX_DEALS = 10_000_000
+TABLES = 8192
+
+Progress = Callable[[float], None]  # called with the share of the work that is done
+Recorder = Callable[[dict[str, Any]], None]  # called with each episode's record
+
+
+@dataclass(frozen=True)
+class Score:
+    """A win rate and a mean payoff. An interval is `None` where there are too few deals for one."""
+
+    win_rate: float
+    win_rate_ci95: Interval | None
+    payoff: float
+    payoff_ci95: Interval | None
+
+
+@dataclass(frozen=True)
+class Evaluation(Score):
+    """The score over all seats, and for each seat (in DouDizhuPlay-v0: as the landlord, and as both peasants)."""
+
+    deals: int
+    by_seat: list[Score]
+
+
+def evaluate(
+    agent: Any,
+    env_id: str,
+    opponents: Any = "baseline",
+    deals: int = 10_000,
+    seed: int = 0,
+    *,
+    progress: Progress | None = None,
+    record: Recorder | None = None,
+    **rules: Any,
+) -> Evaluation:
+    """Play each of `deals` deals once from every seat. `agent` and `opponents` are agent specs.
+
+    The seed decides the deals, and the agents' random choices.
+
+    >>> result = evaluate("smallest", "ClimbCards-v0", opponents="largest", deals=20_000)
+    >>> round(result.win_rate, 1), len(result.by_seat)
+    (0.7, 3)
+    """
+    game = load_game(env_id, **rules)
+    return summarise(play_deals(game, agent_for(agent, game), load_opponents(opponents, game), deals, seed, progress, record))
+
+
+def summarise(payoffs: Array) -> Evaluation:
+    """The figures for what `play_deals` returns."""
+
+    def score(columns: Array) -> Score:
+        wins, paid = (columns > 0).mean(axis=1), columns.mean(axis=1)
+        return Score(float(wins.mean()), rate_interval(wins), float(paid.mean()), mean_interval(paid))
+
+    by_seat = [score(column[:, None]) for column in payoffs.T]
+    return Evaluation(**vars(score(payoffs)), deals=len(payoffs), by_seat=by_seat)
+
+
+def play_deals(
+    game: Game,
+    agent: Agent,
+    opponents: Sequence[Agent],
+    deals: int,
+    seed: int,
+    progress: Progress | None = None,
+    record: Recorder | None = None,
+) -> Array:
+    """The agent's payoff `(deals, sides)`: for each of the seed's first deals, from each of the game's sides."""
+    deals, seed = whole("deals", deals, 1, MAX_DEALS), whole("seed", seed, 0)
+    agents = list(dict.fromkeys([agent, *opponents]))
+    for number, each in enumerate(agents):
+        each.seed(seed_key(seed, "evaluation", number))
+    dtype = np.int8 if game.layout.fits_int8 else np.float32
+    batch = TableBatch(game.id, min(deals, TABLES), seed, dtype=dtype, **game.rules)
+    results = np.zeros((deals, len(game.sides)))
+    for first in range(0, deals, batch.size):
+        numbers = np.minimum(first + np.arange(batch.size), deals - 1)
+        count = min(batch.size, deals - first)
+        for column, side in enumerate(game.sides.values()):
+            players = [agent if seat in side else opponents[(seat - side[0]) % game.players - 1] for seat in range(game.players)]
+            seating = np.tile([agents.index(player) for player in players], (batch.size, 1))
+            seating[count:] = -1
+            batch.deal(numbers=numbers)
+            played: list[list[int]] = [[] for _ in range(count if record else 0)]
+            for where, actions, payoffs in play_turns(batch, agents, seating):
+                results[first : first + count, column] += payoffs[:count, side].sum(axis=1)
+                for table in np.flatnonzero(where) if record else ():
+                    played[table].append(int(actions[table]))
+            if record:
+                _record(game, seed, first, played, record)
+            if progress:
+                progress((first + count * (column + 1) / len(game.sides)) / deals)
+    return results
+
+
+def _record(game: Game, seed: int, first: int, played: list[list[int]], record: Recorder) -> None:
+    table = Table(game.id, seed, **game.rules)
+    for number, actions in enumerate(played, first):
+        table.deal(number=number)
+        for action in actions:
+            table.step(action)
+        record(table.record())

@@ -1,0 +1,160 @@
+"""How a Dou Dizhu hand splits into moves, read from an `int8` observation. `planner` and the networks share it."""
+
+from cardgym.envs.engine.bits import count_bits, get_bits, highest_bit, lowest_bit
+from cardgym.envs.engine.compiler import Array, kernel, subroutine
+from cardgym.envs.games.doudizhu import combinations as c
+from cardgym.envs.games.doudizhu.combinations import held, row, without
+from cardgym.envs.games.doudizhu.rules import AT, KIND_BYTE, LENGTH_BYTE, RANK_BYTE
+
+LOW_RANKS = (1 << 8) - 1  # 3 to T
+HIGH_RANKS = 1 << c.TWO | c.JOKERS
+
+
+@kernel
+def read_cards(obs: Array, at: int, stride: int) -> int:
+    cards = 0
+    for copies in range(4):
+        cards |= (get_bits(obs, at + stride * copies) & c.ALL_RANKS) << 16 * copies
+    return cards
+
+
+@kernel
+def read_body(obs: Array, at: int) -> int:
+    """The body of a move in the observation, as an action; PASS for a pass or no move."""
+    kind = obs[at + KIND_BYTE]
+    if kind == c.NO_MOVE or kind == c.PASSED:  # noqa: SIM109
+        return c.PASS
+    return c.FIRST_ACTION[kind, obs[at + LENGTH_BYTE]] + obs[at + RANK_BYTE] - 1
+
+
+@kernel
+def partner_of(obs: Array) -> int:
+    """How many seats after the observer its partner sits; 0 for the landlord, and during the auction."""
+    return obs[AT.role + 1] + 2 * obs[AT.role + 2]
+
+
+@kernel
+def exactly(cards: int, copies: int) -> int:
+    """The ranks held exactly so often. The rocket is not two solos."""
+    ranks = held(cards, copies) & ~(cards >> 16 * (copies - 1) >> 16)
+    return ranks & ~c.JOKERS if ranks & c.JOKERS == c.JOKERS else ranks
+
+
+@kernel
+def count_bombs(cards: int) -> int:
+    return count_bits(held(cards, 4)) + (cards & c.JOKERS == c.JOKERS)
+
+
+@kernel
+def _cost(cards: int) -> int:
+    """64 for each move that empties a hand with no chains, trios carrying kickers; less for how weak they are."""
+    solos, pairs, trios = exactly(cards, 1), exactly(cards, 2), exactly(cards, 3)
+    planes_save = count_bits(trios & trios >> 1 & c.ROW_RANKS >> 1)
+    loose = max(0, count_bits(solos | pairs) - count_bits(trios))
+    bombs = count_bombs(cards)
+    weakness = 2 * count_bits(solos & LOW_RANKS) + count_bits(solos & c.ROW_RANKS) + count_bits(pairs & LOW_RANKS)
+    return 64 * (bombs + count_bits(trios) - planes_save + loose) + weakness + 24 - 4 * bombs
+
+
+@kernel
+def _best_with_one_chain(cards: int, lowest: int) -> tuple[int, int]:
+    """The cheapest way to take out at most one chain that starts at `lowest` or above: its cost, and the rest."""
+    best, best_rest = _cost(cards), cards
+    for copies in range(1, 3):
+        length = 7 - 2 * copies
+        starts = c.row_starts(held(cards, copies), length) & -1 << lowest
+        while starts:
+            each = starts
+            while each:
+                rest = without(cards, row(lowest_bit(each), length), copies)
+                if _cost(rest) + 64 < best:
+                    best, best_rest = _cost(rest) + 64, rest
+                each &= each - 1
+            starts &= starts >> 1
+            length += 1
+    return best, best_rest
+
+
+@subroutine
+def split(cards: int) -> tuple[int, int]:
+    """Moves to go: about the fewest plays that empty a hand, with up to two straights or pair chains.
+
+    Also returns the cards that are left beside those chains.
+    """
+    best, best_rest = _cost(cards), cards
+    for copies in range(1, 3):
+        length = 7 - 2 * copies
+        starts = c.row_starts(held(cards, copies), length)
+        while starts:
+            each = starts
+            while each:
+                cost, rest = _best_with_one_chain(without(cards, row(lowest_bit(each), length), copies), lowest_bit(each))
+                if cost + 64 < best:
+                    best, best_rest = cost + 64, rest
+                each &= each - 1
+            starts &= starts >> 1
+            length += 1
+    return best >> 6, best_rest
+
+
+@kernel
+def count_losers(rest: int, rivals: int) -> int:
+    """The solos, pairs and trios that the `rivals` cards can beat without a bomb, less those that go as kickers."""
+    solos = exactly(rest, 1) & row(0, max(highest_bit(held(rivals, 1)), 0))
+    pairs = exactly(rest, 2) & row(0, max(highest_bit(held(rivals, 2)), 0))
+    trios = exactly(rest, 3)
+    weak_trios = trios & row(0, max(highest_bit(held(rivals, 3)), 0))
+    return max(0, count_bits(solos | pairs) - count_bits(trios)) + count_bits(weak_trios)
+
+
+@subroutine
+def outcome(obs: Array, hand: int, action: int) -> tuple[int, int, int]:
+    """The hand after an action and the cheapest kickers still to name, and its `split`."""
+    if action == c.PASS or action >= c.FIRST_BID:
+        body, needed = c.PASS, 0
+    elif action < c.FIRST_KICKER:
+        body, needed = action, c.KICKERS[c.KIND[action]] * c.LENGTH[action]
+        hand = without(hand, row(c.RANK[body], c.LENGTH[body]), c.COPIES[c.KIND[body]])
+    else:
+        body, needed = read_body(obs, AT.half_move), obs[AT.kickers_left] - 1
+        hand = without(hand, 1 << action - c.FIRST_KICKER, c.KICKER_COPIES[c.KIND[body]])
+    moves, rest = split(hand)
+    if needed:
+        copies = c.KICKER_COPIES[c.KIND[body]]
+        allowed = ~row(c.RANK[body], c.LENGTH[body]) & -1 << max(action - c.FIRST_KICKER, 0)
+        for _ in range(needed):
+            ranks = exactly(rest, copies) & allowed & ~HIGH_RANKS or held(rest, copies) & allowed
+            ranks = ranks or held(hand, copies) & allowed
+            hand, rest = without(hand, ranks & -ranks, copies), without(rest, ranks & -ranks, copies)
+        moves, rest = split(hand)
+    return hand, moves, rest
+
+
+@kernel
+def move_size(body: int) -> int:
+    """The cards in a move with this body, kickers included."""
+    kind = c.KIND[body]
+    return c.LENGTH[body] * (c.COPIES[kind] + c.KICKERS[kind] * c.KICKER_COPIES[kind])
+
+
+@kernel
+def rival_sizes(obs: Array) -> tuple[int, int]:
+    """The fewest and the most cards that a seat of the other side holds."""
+    partner = partner_of(obs)
+    one, other = obs[AT.cards_left + (2 if partner == 1 else 1)], obs[AT.cards_left + (1 if partner == 2 else 2)]
+    return min(one, other) + 0, max(one, other) + 0
+
+
+@kernel
+def within_reach(unseen: int, most: int) -> int:
+    """The unseen cards, without the sets that are larger than a hand of `most` cards."""
+    return unseen if most >= 4 else unseen & (1 << 16 * most) - 1
+
+
+@kernel
+def ways_to_beat(body: int, cards: int, most: int) -> int:
+    """How many higher bodies of the same kind a hand of at most `most` of these cards could hold."""
+    kind = c.KIND[body]
+    if kind == c.ROCKET or move_size(body) > most:
+        return 0
+    return count_bits(c.row_starts(held(cards, c.COPIES[kind]), c.LENGTH[body]) & -2 << c.RANK[body])

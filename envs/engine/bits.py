@@ -1,0 +1,164 @@
+"""Bit tricks for kernels, as LLVM instructions that compile for both CPUs and GPUs.
+
+The wide reads and writes take a contiguous row of `int8` or `float32`, and are one or two instructions on a CPU.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from .compiler import Array, kernel
+
+_I1, _I8, _I16, _I32, _I64 = (ir.IntType(width) for width in (1, 8, 16, 32, 64))
+
+
+def _counting(name: str, *extra: ir.Constant) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        shape = ir.FunctionType(_I64, [_I64, *(value.type for value in extra)])
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.i64"), [*values, *extra])
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    """How many bits are set."""
+    return _counting("ctpop")
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The place of the lowest set bit; 64 if there is none."""
+    return _counting("cttz", _I1(0))
+
+
+@intrinsic
+def _leading_zeros(typing: Any, bits: Any) -> Any:
+    return _counting("ctlz", _I1(0))
+
+
+@kernel
+def highest_bit(bits: int) -> int:
+    """The place of the highest set bit; -1 if there is none."""
+    return 63 - _leading_zeros(bits)
+
+
+def _window(context: Any, builder: Any, signature: Any, values: Any, lanes: int) -> Any:
+    """A pointer to `row[at : at + lanes]` as one vector; `row` and `at` are the first two arguments."""
+    row = context.make_array(signature.args[0])(context, builder, values[0])
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, builder.add(values[1], _I64(lanes - 1)), row.nitems)
+    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), lanes)
+    return builder.bitcast(builder.gep(row.data, [values[1]]), vector.as_pointer())
+
+
+def _store(builder: Any, signature: Any, window: Any, octets: Any) -> None:
+    if isinstance(signature.args[0].dtype, types.Float):
+        octets = builder.sitofp(octets, ir.VectorType(ir.FloatType(), octets.type.count))
+    builder.store(octets, window, align=1)
+
+
+def _spread(builder: Any, bits: Any) -> Any:
+    """The low 16 bits as 16 bytes, each 0 or 1."""
+    lanes = ir.VectorType(_I16, 16)
+    first = builder.insert_element(lanes(None), builder.trunc(bits, _I16), _I32(0))
+    each = builder.shuffle_vector(first, first, ir.VectorType(_I32, 16)(None))
+    chosen = builder.and_(each, lanes([1 << lane for lane in range(16)]))
+    return builder.zext(builder.icmp_unsigned("!=", chosen, lanes(None)), ir.VectorType(_I8, 16))
+
+
+@intrinsic
+def put_bits(typing: Any, row: Any, at: Any, bits: Any) -> Any:
+    """Write the low 16 bits to `row[at : at + 16]`. A shorter field must be written before the one after it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        _store(builder, signature, _window(context, builder, signature, values, 16), _spread(builder, values[2]))
+
+    return types.void(row, types.int64, types.int64), generate
+
+
+@intrinsic
+def add_bits(typing: Any, row: Any, at: Any, bits: Any) -> Any:
+    """Like `put_bits` on an `int8` row, but what is already 1 stays so."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        window = _window(context, builder, signature, values, 16)
+        builder.store(builder.or_(builder.load(window, align=1), _spread(builder, values[2])), window, align=1)
+
+    return types.void(row, types.int64, types.int64), generate
+
+
+@intrinsic
+def put_bytes(typing: Any, row: Any, at: Any, word: Any) -> Any:
+    """Write the eight bytes of `word`, lowest first, to `row[at : at + 8]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        octets = builder.bitcast(values[2], ir.VectorType(_I8, 8))
+        _store(builder, signature, _window(context, builder, signature, values, 8), octets)
+
+    return types.void(row, types.int64, types.int64), generate
+
+
+def _gathering(row: Any, lanes: int) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        loaded = builder.load(_window(context, builder, signature, values, lanes), align=1)
+        flags = builder.bitcast(builder.icmp_unsigned("!=", loaded, loaded.type(None)), ir.IntType(lanes))
+        return builder.zext(flags, _I64)
+
+    return types.int64(row, types.int64), generate
+
+
+@intrinsic
+def get_bits(typing: Any, row: Any, at: Any) -> Any:
+    """`row[at : at + 16]` of an `int8` row as bits, set where it is not 0."""
+    return _gathering(row, 16)
+
+
+@intrinsic
+def _get_word(typing: Any, row: Any, at: Any) -> Any:
+    return _gathering(row, 64)
+
+
+@kernel
+def mask_word(mask: Array, at: int) -> int:
+    """Up to 64 flags of a mask, from `at` on, as bits."""
+    if at + 64 <= len(mask):
+        return _get_word(mask, at)
+    word = 0
+    if len(mask) >= 64:
+        return (_get_word(mask, len(mask) - 64) >> (at + 64 - len(mask))) & ~(-1 << (len(mask) - at))
+    for action in range(at, len(mask)):
+        word |= (mask[action] != 0) << (action - at)
+    return word
+
+
+@kernel
+def count_legal(mask: Array) -> int:
+    """How many actions a mask allows."""
+    count = 0
+    for at in range(0, len(mask), 64):
+        count += count_bits(mask_word(mask, at))
+    return count
+
+
+@kernel
+def nth_legal(mask: Array, n: int) -> int:
+    """The legal action that has `n` legal actions below it; -1 if there is none."""
+    for at in range(0, len(mask), 64):
+        word = mask_word(mask, at)
+        if n < count_bits(word):
+            for _ in range(n):
+                word &= word - 1
+            return at + lowest_bit(word)
+        n -= count_bits(word)
+    return -1
+
+
+@kernel
+def clear(row: Array) -> None:
+    """Fill a row with zeros."""
+    for at in range(len(row)):
+        row[at] = 0

@@ -1,0 +1,107 @@
+"""What the engine does to one table, for any game. `Table` and `TableBatch` run these same kernels."""
+
+from functools import cache
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from .bits import clear, count_legal, nth_legal
+from .chance import draw, shuffle
+from .compiler import Array, RowKernel, kernel
+from .game import OVER, Rules, State
+
+SKIP = -1  # in place of an action or a deal's number: leave this table alone
+NEXT_DEAL = -2  # in place of a deal's number: the table's own next deal
+STACKED = -3  # the same, but with the cards already in `state.deck`
+NEXT_HAND = -4  # go on with the episode's next hand
+
+# How far a step goes on by itself.
+WITHIN_HAND, WITHIN_EPISODE, REDEAL = range(3)
+
+
+class Drivers(NamedTuple):
+    deal: RowKernel
+    step: RowKernel
+    observe: RowKernel
+    reveal: RowKernel
+
+
+@RowKernel
+def check_actions(i: int, mask: Array, actions: Array, where: Array, checked: Array, refused: Array) -> None:
+    """Copy the actions of the tables in `where` to `checked`. Kernels check no bounds, so this must come first."""
+    action = actions[i]
+    checked[i] = action if where[i] else SKIP
+    if where[i] and not (0 <= action < mask.shape[1] and mask[i, action]):
+        refused[0] = 1
+
+
+@cache
+def drivers(game: ModuleType) -> Drivers:
+    """The drivers for the kernels in a game's module."""
+
+    @kernel
+    def start(i: int, number: int, key: int, states: Array, octets: Array, rules: Rules) -> None:
+        """Start a hand. The n-th episode of table i is the deal numbered `n * 2**32 + i`."""
+        state = states[i]
+        if number == NEXT_HAND:
+            state.hand_number += 1
+            state.deal_again = 0
+        else:
+            episodes = state.episodes
+            clear(octets[i, : rules.deck_start])
+            state.episodes = episodes + 1
+            state.key = draw(key, number) if number >= 0 else draw(key, (episodes << 32) + i)
+        if number != STACKED:
+            shuffle(state, rules.deck_size, rules.cards_dealt)
+        game.deal(state, rules)
+
+    @kernel
+    def list_legal(state: State, rules: Rules, mask: Array) -> None:
+        clear(mask)
+        if state.to_act != OVER:
+            game.legal(state, rules, mask)
+
+    def deal(
+        i: int, states: Array, octets: Array, rules: Array, obs: Array, mask: Array, to_act: Array, key: int,
+        numbers: Array,
+    ) -> None:  # fmt: skip
+        if numbers[i] != SKIP:
+            start(i, numbers[i], key, states, octets, rules[0])
+            list_legal(states[i], rules[0], mask[i])
+            to_act[i] = states[i].to_act
+            game.observe(states[i], rules[0], to_act[i], obs[i])
+
+    def step(
+        i: int, states: Array, octets: Array, rules: Array, obs: Array, mask: Array, to_act: Array, key: int,
+        actions: Array, payoffs: Array, done: Array, reach: int, play_forced: bool,
+    ) -> None:  # fmt: skip
+        state, action = states[i], actions[i]
+        clear(payoffs[i])
+        done[i] = False
+        if action == SKIP:
+            return
+        while True:
+            game.apply(state, rules[0], action)
+            if state.to_act == OVER:
+                game.payoffs(state, rules[0], payoffs[i])
+                done[i] = not state.deal_again
+                if reach >= (REDEAL if done[i] else WITHIN_EPISODE):
+                    start(i, NEXT_DEAL if done[i] else NEXT_HAND, key, states, octets, rules[0])
+            list_legal(state, rules[0], mask[i])
+            if not play_forced or done[i] or count_legal(mask[i]) != 1:
+                break
+            action = nth_legal(mask[i], 0)
+        to_act[i] = state.to_act
+        if state.to_act != OVER:
+            game.observe(state, rules[0], to_act[i], obs[i])
+
+    def observe(i: int, states: Array, rules: Array, seats: Array, out: Array) -> None:
+        if seats[i] != SKIP:
+            game.observe(states[i], rules[0], seats[i], out[i])
+
+    def reveal(i: int, states: Array, rules: Array, out: Array) -> None:
+        clear(out[i])
+        if states[i].to_act != OVER:
+            game.reveal(states[i], rules[0], states[i].to_act + 0, out[i])
+
+    functions: list[Any] = [deal, step, observe, reveal]
+    return Drivers(*(RowKernel(function, game) for function in functions))

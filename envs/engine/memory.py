@@ -1,0 +1,71 @@
+"""Where a batch's buffers live: NumPy arrays here, torch tensors on a GPU in `cuda.py`."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, unknown
+from .compiler import Array
+
+
+class Memory:
+    """The computer's own memory."""
+
+    device = "cpu"
+    torch_device = "cpu"  # where torch keeps tensors that go with these buffers
+
+    def available(self) -> float:
+        """Bytes that this process could hold; unlimited where the system does not say."""
+        limits = [float("inf")]
+        with suppress(AttributeError, ValueError, OSError):
+            limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+        with suppress(ValueError, OSError):
+            limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+        return min(limits)
+
+    def require(self, size: int, what: str) -> None:
+        """Refuse work that cannot fit, before it starts."""
+        if size > 2**24 and size > (available := self.available()):
+            raise InputError(
+                f"{what} need {size / 2**30:,.1f} GB of memory, but the {self.device} has {available / 2**30:,.1f} GB"
+            )
+
+    def zeros(self, shape: Any, dtype: Any) -> Any:
+        return np.zeros(shape, dtype)
+
+    def array(self, values: Any, dtype: Any) -> Any:
+        return np.require(values, dtype, ["C", "W"])
+
+    def exactly(self, name: str, values: Any, dtype: type) -> Any:
+        """The values as `int64` or `bool`, if that is their kind: a fraction is not rounded to an action."""
+        array = np.asarray(values)
+        if array.dtype.kind not in ("b" if dtype is np.bool_ else "iu"):
+            raise InputError(f"{name} must be {'booleans' if dtype is np.bool_ else 'integers'}, not {array.dtype}")
+        return array if array.dtype == dtype and array.flags.carray else self.array(array, dtype)
+
+    def records(self, octets: Any, dtype: np.dtype[Any]) -> Any:
+        """Rows of bytes, seen as one record each."""
+        return octets.view(dtype)[:, 0]
+
+    def read_only(self, array: Any) -> Any:
+        view = array.view()
+        view.flags.writeable = False
+        return view
+
+    def to_host(self, array: Any) -> Array:
+        return np.asarray(array)
+
+
+def memory_on(device: object) -> Memory:
+    """The memory of `"cpu"`, `"cuda"` or `"cuda:N"`."""
+    if str(device) == "cpu":
+        return Memory()
+    if not re.fullmatch(r"cuda(:\d{1,3})?", str(device)):
+        raise unknown("device", device, ["cpu", "cuda"])
+    from .cuda import CudaMemory
+
+    return CudaMemory(str(device))

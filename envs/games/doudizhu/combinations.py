@@ -1,0 +1,175 @@
+"""Sets of Dou Dizhu cards as bits, and the combinations that they hold.
+
+Ranks run from 0 (a 3) to 14 (the big joker), and a *rank set* has a bit for each. A *card set* is four rank sets of
+16 bits in one integer: the ranks held at least once, twice, three times and four times.
+"""
+
+import numpy as np
+
+from ...engine.bits import count_bits, lowest_bit
+from ...engine.compiler import Array, RowKernel, kernel
+
+RANK_NAMES = "3456789TJQKA2BR"
+ACE, TWO, SMALL, BIG = 11, 12, 13, 14
+ALL_RANKS = 0x7FFF
+ROW_RANKS = (1 << TWO) - 1  # rows run from 3 to A
+JOKERS = 1 << SMALL | 1 << BIG
+EVERY_COPY = 0x0001_0001_0001_0001  # times a rank set: all four copies of its ranks
+
+(NO_MOVE, SOLO, PAIR, TRIO, BOMB, ROCKET, STRAIGHT, PAIR_CHAIN, PLANE, TRIO_SOLO, TRIO_PAIR, PLANE_SOLOS, PLANE_PAIRS,
+ FOUR_SOLOS, FOUR_PAIRS, PASSED) = range(16)  # fmt: skip
+
+# For each kind: copies of each rank in the body, its shortest and longest length, kickers for each of its ranks,
+# and cards in a kicker.
+_KINDS = {
+    SOLO: (1, 1, 1, 0, 0),
+    PAIR: (2, 1, 1, 0, 0),
+    TRIO: (3, 1, 1, 0, 0),
+    BOMB: (4, 1, 1, 0, 0),
+    ROCKET: (1, 2, 2, 0, 0),
+    STRAIGHT: (1, 5, 12, 0, 0),
+    PAIR_CHAIN: (2, 3, 10, 0, 0),
+    PLANE: (3, 2, 6, 0, 0),
+    TRIO_SOLO: (3, 1, 1, 1, 1),
+    TRIO_PAIR: (3, 1, 1, 1, 2),
+    PLANE_SOLOS: (3, 2, 5, 1, 1),
+    PLANE_PAIRS: (3, 2, 4, 1, 2),
+    FOUR_SOLOS: (4, 1, 1, 2, 1),
+    FOUR_PAIRS: (4, 1, 1, 2, 2),
+}
+COPIES, SHORTEST, LONGEST, KICKERS, KICKER_COPIES = (
+    np.array([_KINDS.get(kind, (0,) * 5)[column] for kind in range(16)], np.int8) for column in range(5)
+)
+
+
+def _starts(kind: int, length: int) -> range:
+    if kind == ROCKET:
+        return range(SMALL, SMALL + 1)
+    return range(TWO - length + 1 if length > 1 else 15 if kind == SOLO else 13)
+
+
+BODIES = [(PASSED, 0, 0)] + [
+    (kind, length, rank)
+    for kind, (_, shortest, longest, _, _) in _KINDS.items()
+    for length in range(shortest, longest + 1)
+    for rank in _starts(kind, length)
+]
+KIND, LENGTH, RANK = (np.array(column, np.int8) for column in zip(*BODIES, strict=True))
+FIRST_ACTION = np.zeros((16, 13), np.int16)  # by kind and length: a body's action is this plus its lowest rank
+for _action, (_kind, _length, _rank) in enumerate(BODIES):
+    FIRST_ACTION[_kind, _length] = _action - _rank
+
+PASS = 0
+FIRST_BOMB = BODIES.index((BOMB, 1, 0))
+ROCKET_ACTION = BODIES.index((ROCKET, 2, SMALL))
+FIRST_KICKER = len(BODIES)
+FIRST_BID = FIRST_KICKER + 15
+ACTIONS = FIRST_BID + 3
+
+
+@kernel
+def held(cards: int, copies: int) -> int:
+    """The ranks held at least `copies` times."""
+    return cards >> 16 * (copies - 1) & ALL_RANKS
+
+
+@kernel
+def without(cards: int, ranks: int, copies: int) -> int:
+    """The cards less `copies` (1 to 4) of each of the ranks, or as many as there are."""
+    every = ranks * EVERY_COPY
+    return cards & ~every | (cards & every) >> 16 * (copies - 1) >> 16
+
+
+@kernel
+def plus(cards: int, ranks: int, copies: int) -> int:
+    """The cards and `copies` (1 to 4) more of each of the ranks."""
+    every = ranks * EVERY_COPY
+    return cards & ~every | (cards & every) << 16 * (copies - 1) << 16 | every >> 16 * (4 - copies)
+
+
+@kernel
+def union(cards: int, more: int) -> int:
+    """Two card sets together."""
+    for copies in range(1, 5):
+        cards = plus(cards, held(more, copies), 1)
+    return cards
+
+
+@kernel
+def row(rank: int, length: int) -> int:
+    """The rank set of `length` ranks from `rank` up."""
+    return ((1 << length) - 1) << rank
+
+
+@kernel
+def spare_kickers(hand: int, kind: int, body: int) -> int:
+    """The kickers that a hand offers for the ranks `body`, as a card set in which a pair counts once."""
+    others = hand & ~(body * EVERY_COPY)
+    if KICKER_COPIES[kind] == 2:
+        return held(others, 2)
+    lengthening = (body << 1 | body >> 1) & ROW_RANKS
+    return others & ~(ALL_RANKS << 48 | lengthening << 32)
+
+
+@kernel
+def count_kickers(spare: int) -> int:
+    """How many of the spare kickers one move can take: never both jokers."""
+    return count_bits(spare) - (spare & JOKERS == JOKERS)
+
+
+@kernel
+def spare_after(spare: int, rank: int) -> int:
+    """The spare kickers once `rank` is named. Kickers ascend, so that a move has one sequence of actions."""
+    gone = JOKERS | row(0, rank) if rank >= SMALL else row(0, rank)
+    return without(spare, 1 << rank, 1) & ~(gone * EVERY_COPY)
+
+
+@kernel
+def next_kickers(spare: int, needed: int) -> int:
+    """The ranks that may be named now and leave enough for the rest of the `needed` kickers."""
+    ranks, choices = held(spare, 1), 0
+    if needed == 1:
+        return ranks
+    while ranks and count_kickers(spare_after(spare, lowest_bit(ranks))) >= needed - 1:
+        choices |= ranks & -ranks
+        ranks &= ranks - 1
+    return choices
+
+
+@kernel
+def with_enough_kickers(hand: int, kind: int, length: int, starts: int) -> int:
+    """Those of the bodies starting at `starts` whose kickers the hand can supply."""
+    ranks = starts if KICKERS[kind] else 0
+    while ranks:
+        if count_kickers(spare_kickers(hand, kind, row(lowest_bit(ranks), length))) < KICKERS[kind] * length:
+            starts ^= ranks & -ranks
+        ranks &= ranks - 1
+    return starts
+
+
+@kernel
+def row_starts(ranks: int, length: int) -> int:
+    """Where `length` of the ranks in a row start."""
+    starts = ranks & ROW_RANKS if length > 1 else ranks
+    for _ in range(length - 1):
+        starts &= starts >> 1
+    return starts
+
+
+@kernel
+def higher_bodies(hand: int, action: int) -> int:
+    """Where the hand's plays of the same kind and length as a body, but higher, start."""
+    kind, length = KIND[action], LENGTH[action]
+    starts = row_starts(held(hand, COPIES[kind]), length) & -2 << RANK[action]
+    return with_enough_kickers(hand, kind, length, starts)
+
+
+@RowKernel
+def check_kickers(i: int, actions: Array, allowed: Array) -> None:
+    """Whether the kickers in `actions[1:]` may go with the body `actions[0]`, whoever holds the cards."""
+    kind = KIND[actions[0]]
+    spare = spare_kickers(ALL_RANKS * EVERY_COPY, kind, row(RANK[actions[0]], LENGTH[actions[0]]))
+    allowed[i] = True
+    for place in range(1, len(actions)):
+        allowed[i] &= spare >> actions[place] - FIRST_KICKER & 1 == 1
+        spare = spare_after(spare, actions[place] - FIRST_KICKER)

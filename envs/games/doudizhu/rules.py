@@ -1,0 +1,284 @@
+"""Dou Dizhu: one landlord against two peasants.
+
+An auction, where there is one, names the landlord, who takes the three bottom cards and leads. Each next seat passes
+or beats the top move; after two passes the seat that played last leads. The first seat with no cards wins for its
+side. A move is a body, then one action for each of its kickers.
+"""
+
+from collections import namedtuple
+from typing import Any
+
+import numpy as np
+
+from ...cards import NO_CARD
+from ...engine.bits import add_bits, count_bits, put_bits, put_bytes
+from ...engine.compiler import Array, kernel
+from ...engine.game import NOBODY, OVER, Rules, State, seats_after, state_dtype
+from ...engine.layout import Field, Layout
+from . import combinations as c
+from .combinations import held, plus, row, without
+from .notation import RANK_OF
+
+BOTTOM = 51  # the deck's place of the bottom; three more places follow for a landlord's cards that are not shown
+HISTORY = 15
+
+# A move is kept in eight bytes, as the observation shows it.
+KIND_BYTE, RANK_BYTE, LENGTH_BYTE, KICKER_BYTES = range(4)
+_MOVE_HIGH = (15, 15, 12, 15, 15, 15, 15, 15)
+
+STATE = state_dtype(
+    landlord=np.int8,
+    bid=np.int8,
+    passes=np.int8,
+    bombs=np.int8,
+    top_seat=np.int8,
+    kickers_left=np.int8,
+    top=np.int16,  # the body to beat, as an action; PASS when the seat to act leads
+    body=np.int16,  # of the half-made move
+    moves=np.int16,
+    plays=(np.int8, 3),
+    bids=(np.int8, 3),  # for each seat, a bit for each bid that it made
+    hands=(np.int64, 3),
+    played=(np.int64, 3),
+    in_hands=np.int64,
+    bottom=np.int64,
+    spare=np.int64,
+    top_move=np.int64,
+    half_move=np.int64,
+    history=(np.int64, 16),  # a ring
+)
+
+LAYOUT = Layout(
+    Field("hand", (4, 15), "own cards"),
+    Field("unseen", (4, 15), "the cards in the other two hands, and the bottom until it is shown"),
+    Field("played", (3, 4, 15), "the cards that each seat has played"),
+    Field("bottom", (4, 15), "the bottom, once it is shown"),
+    Field("top_kind", 14, "the kind of the move to beat, one-hot; zeros when leading"),
+    Field("top_rank", 15, "the lowest rank of its body, as a thermometer"),
+    Field("top_seat", 3, "who played it"),
+    Field("landlord", 3, "the landlord; zeros during the auction"),
+    Field("role", 3, "own role: landlord, the peasant after it, the peasant before it"),
+    Field("seat", 3, "own seat number"),
+    Field("to_act", 3, "the seat to act"),
+    Field("bids", (3, 3), "for each seat, whether it has bid 1, 2 and 3"),
+    Field("cards_left", 3, "how many cards each seat holds", 20),
+    Field("plays", 3, "how often each seat has played cards", 20),
+    Field("bombs", 1, "bombs and rockets played", 14),
+    Field("kickers_left", 1, "kickers still to name in the half-made move", 5),
+    Field("top_move", 8, "the move to beat", _MOVE_HIGH),
+    Field("half_move", 8, "the half-made move", _MOVE_HIGH),
+    Field("history", (HISTORY, 8), "the last 15 moves of the play, the latest first", _MOVE_HIGH),
+)
+AT: Any = namedtuple("AT", LAYOUT.starts())(**LAYOUT.starts())  # type: ignore[misc]
+_RANK_OF = np.array([RANK_OF[card] for card in range(54)], np.int8)
+
+
+@kernel
+def after(seat: int) -> int:
+    return seat + 1 if seat < 2 else 0
+
+
+@kernel
+def card_set(deck: Array, start: int, stop: int, stride: int) -> int:
+    cards = 0
+    for place in range(start, stop, stride):
+        if deck[place] != NO_CARD:
+            cards = plus(cards, 1 << _RANK_OF[deck[place]], 1)
+    return cards
+
+
+@kernel
+def deal(state: State, rules: Rules) -> None:
+    state.bottom = card_set(state.deck, BOTTOM, BOTTOM + 3, 1)
+    for seat in range(3):
+        state.hands[seat] = card_set(state.deck, seat, BOTTOM, 3)
+    state.hands[0] = c.union(state.hands[0], card_set(state.deck, BOTTOM + 3, BOTTOM + 6, 1))
+    state.in_hands = c.union(c.union(state.hands[0], state.hands[1]), c.union(state.hands[2], state.bottom))
+    state.landlord = NOBODY
+    if not rules.auction:
+        state.bid = state.bids[0] = 1
+        take_bottom(state, 0)
+
+
+@kernel
+def take_bottom(state: State, landlord: int) -> None:
+    state.landlord = state.to_act = landlord
+    state.hands[landlord] = c.union(state.hands[landlord], state.bottom)
+    state.passes = 0
+
+
+@kernel
+def legal(state: State, rules: Rules, mask: Array) -> None:
+    hand = state.hands[state.to_act]
+    if state.landlord == NOBODY:
+        mask[c.PASS] = 1
+        for bid in range(state.bid, 3):
+            mask[c.FIRST_BID + bid] = 1
+    elif state.kickers_left:
+        put_bits(mask, c.FIRST_KICKER, c.next_kickers(state.spare, state.kickers_left))
+    elif state.top == c.PASS:
+        legal_leads(hand, mask)
+    else:
+        mask[c.PASS] = 1
+        kind = c.KIND[state.top]
+        if kind != c.ROCKET:
+            put_bits(mask, state.top - c.RANK[state.top], c.higher_bodies(hand, state.top))
+            bombs = (0 if kind == c.BOMB else held(hand, 4)) | (hand & c.JOKERS == c.JOKERS) << 13
+            if bombs:
+                add_bits(mask, c.FIRST_BOMB, bombs)
+
+
+@kernel
+def legal_leads(hand: int, mask: Array) -> None:
+    """Every body in the hand, in the order of the actions, as `put_bits` needs."""
+    for kind in range(c.SOLO, c.BOMB + 1):
+        put_bits(mask, c.FIRST_ACTION[kind, 1], held(hand, c.COPIES[kind]))
+    mask[c.ROCKET_ACTION] = hand & c.JOKERS == c.JOKERS
+    for kind in range(c.STRAIGHT, c.PASSED):
+        if not held(hand, c.COPIES[kind]):
+            return  # the later kinds need as many copies, or more
+        length = c.SHORTEST[kind] + 0
+        starts = c.row_starts(held(hand, c.COPIES[kind]), length)
+        while starts and length <= c.LONGEST[kind]:
+            put_bits(mask, c.FIRST_ACTION[kind, length], c.with_enough_kickers(hand, kind, length, starts))
+            starts &= starts >> 1
+            length += 1
+
+
+@kernel
+def apply(state: State, rules: Rules, action: int) -> None:
+    if state.landlord == NOBODY:
+        apply_bid(state, action)
+    elif action == c.PASS:
+        state.passes += 1
+        if state.passes == 2:
+            state.top = state.top_move = c.PASS
+        end_move(state, c.PASSED)
+    else:
+        if action < c.FIRST_KICKER:
+            begin_move(state, action)
+        else:
+            name_kicker(state, action - c.FIRST_KICKER)
+        if not state.kickers_left:
+            state.top, state.top_move, state.top_seat = state.body, state.half_move, state.to_act
+            state.passes = state.half_move = 0
+            state.plays[state.to_act] += 1
+            end_move(state, state.top_move)
+
+
+@kernel
+def apply_bid(state: State, action: int) -> None:
+    if action == c.PASS:
+        state.passes += 1
+    else:
+        state.bid = action - c.FIRST_BID + 1
+        state.bids[state.to_act] |= 1 << (state.bid - 1)
+        state.top_seat = state.to_act
+        state.passes = 0
+    if state.bid == 3 or (state.bid and state.passes == 2):
+        take_bottom(state, state.top_seat)
+    else:
+        state.to_act = OVER if state.passes == 3 else after(state.to_act)
+
+
+@kernel
+def lay_down(state: State, ranks: int, copies: int) -> None:
+    seat = state.to_act
+    state.hands[seat] = without(state.hands[seat], ranks, copies)
+    state.in_hands = without(state.in_hands, ranks, copies)
+    state.played[seat] = plus(state.played[seat], ranks, copies)
+
+
+@kernel
+def begin_move(state: State, body: int) -> None:
+    kind, rank, length = c.KIND[body], c.RANK[body], c.LENGTH[body]
+    state.body = body
+    state.half_move = kind | (rank + 1) << 8 * RANK_BYTE | length << 8 * LENGTH_BYTE
+    state.kickers_left = c.KICKERS[kind] * length
+    state.spare = c.spare_kickers(state.hands[state.to_act], kind, row(rank, length))
+    state.bombs += (kind == c.BOMB) | (kind == c.ROCKET)
+    lay_down(state, row(rank, length), c.COPIES[kind])
+
+
+@kernel
+def name_kicker(state: State, rank: int) -> None:
+    kind = c.KIND[state.body]
+    named = c.KICKERS[kind] * c.LENGTH[state.body] - state.kickers_left
+    state.half_move |= (rank + 1) << 8 * (KICKER_BYTES + named)
+    state.kickers_left -= 1
+    state.spare = c.spare_after(state.spare, rank)
+    lay_down(state, 1 << rank, c.KICKER_COPIES[kind])
+
+
+@kernel
+def end_move(state: State, move: int) -> None:
+    state.history[state.moves & 15] = move
+    state.moves += 1
+    state.to_act = after(state.to_act) if state.hands[state.to_act] else OVER
+
+
+@kernel
+def payoffs(state: State, rules: Rules, out: Array) -> None:
+    landlord = state.landlord
+    if landlord == NOBODY:
+        return
+    won = state.hands[landlord] == 0
+    spring = state.plays[after(landlord)] + state.plays[after(after(landlord))] == 0 or state.plays[landlord] == 1
+    stake = state.bid << (state.bombs * rules.bombs_double + spring * rules.auction)
+    for seat in range(3):
+        out[seat] += (2 if seat == landlord else -1) * (stake if won else -stake)
+
+
+@kernel
+def put_cards(obs: Array, at: int, cards: int) -> None:
+    for copies in range(4):
+        put_bits(obs, at + 15 * copies, cards >> 16 * copies)
+
+
+@kernel
+def seat_bit(seat: int, other: int) -> int:
+    """`other` as one of three bits, counted from `seat`; no bit for nobody."""
+    return (other >= 0) << seats_after(seat, other, 3 if other >= 0 else 4)
+
+
+@kernel
+def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
+    """Fields are written in their order, since `put_bits` runs past the end of a short one."""
+    second, third = after(seat), after(after(seat))
+    hand, unseen = state.hands[seat], state.in_hands
+    for copies in range(1, 5):
+        unseen = without(unseen, held(hand, copies), 1)
+    put_cards(obs, AT.hand, hand)
+    put_cards(obs, AT.unseen, unseen)
+    put_cards(obs, AT.played, state.played[seat])
+    put_cards(obs, AT.played + 60, state.played[second])
+    put_cards(obs, AT.played + 120, state.played[third])
+    landlord, top = state.landlord, state.top_move
+    put_cards(obs, AT.bottom, 0 if landlord == NOBODY else state.bottom)
+    put_bits(obs, AT.top_kind, 1 << (top & 0xFF) >> 1)
+    put_bits(obs, AT.top_rank, row(0, top >> 8 * RANK_BYTE & 0xFF))
+    seats = seat_bit(seat, state.top_seat if top else NOBODY)
+    seats |= seat_bit(seat, landlord) << AT.landlord - AT.top_seat
+    seats |= (0 if landlord == NOBODY else seat_bit(landlord, seat)) << AT.role - AT.top_seat
+    seats |= 1 << seat << AT.seat - AT.top_seat
+    seats |= seat_bit(seat, state.to_act) << AT.to_act - AT.top_seat
+    put_bits(obs, AT.top_seat, seats)
+    put_bits(obs, AT.bids, state.bids[seat] | state.bids[second] << 3 | state.bids[third] << 6)
+    for offset, other in ((0, seat + 0), (1, second), (2, third)):
+        obs[AT.cards_left + offset] = count_bits(state.hands[other])
+        obs[AT.plays + offset] = state.plays[other]
+    obs[AT.bombs] = state.bombs
+    obs[AT.kickers_left] = state.kickers_left
+    put_bytes(obs, AT.top_move, top)
+    put_bytes(obs, AT.half_move, state.half_move)
+    moves = state.moves
+    for age in range(HISTORY):
+        put_bytes(obs, AT.history + 8 * age, state.history[(moves - 1 - age) & 15])
+
+
+@kernel
+def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
+    """The next two seats' hands, each as four rows of 16."""
+    for copies in range(4):
+        put_bits(out, 16 * copies, state.hands[after(seat)] >> 16 * copies)
+        put_bits(out, 64 + 16 * copies, state.hands[after(after(seat))] >> 16 * copies)
