@@ -31,6 +31,7 @@ class CardVecEnv(VecEnv):
     """It resets in the same step, and reports each episode in `info["episode"]`, as SB3's `Monitor` does."""
 
     render_mode = None
+    reward_scale = 1.0  # for the learner's sake; `info` keeps the true payoffs
 
     def __init__(self, learners: Learners) -> None:
         self._learners = learners
@@ -60,14 +61,21 @@ class CardVecEnv(VecEnv):
         last, payoffs = learners.observations()[done], learners.payoffs[done]
         learners.reset(done)
         infos, seconds = self._infos(), time.time() - self._began
-        endings = zip(np.flatnonzero(done).tolist(), last, payoffs, self._returns[done], self._lengths[done], strict=True)
+        endings = zip(
+            np.flatnonzero(done).tolist(), last, payoffs, self._returns[done], self._lengths[done], strict=True
+        )
         for table, obs, paid, total, length in endings:
             episode = {"r": float(total), "l": int(length), "t": seconds}
-            infos[table] |= {"terminal_observation": obs, "payoffs": paid, "episode": episode, "TimeLimit.truncated": False}
+            infos[table] |= {
+                "terminal_observation": obs,
+                "payoffs": paid,
+                "episode": episode,
+                "TimeLimit.truncated": False,
+            }
         for table in np.flatnonzero(illegal):
             infos[table]["illegal_action"] = True
         self._lengths[done] = self._returns[done] = 0
-        return learners.observations(), rewards.astype(np.float32), done, infos
+        return learners.observations(), (rewards * self.reward_scale).astype(np.float32), done, infos
 
     def _infos(self) -> list[dict[str, Any]]:
         turns = zip(self._learners.masks(), self._learners.seats.tolist(), strict=True)

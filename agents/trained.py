@@ -93,7 +93,15 @@ def load_trained(folder: Path, game: Game, name: str | None = None, as_start: bo
         agent: TrainedAgent = build(game, weights, description["details"])
     except Misfit:
         raise
-    except (OSError, LookupError, TypeError, ValueError, AttributeError, RuntimeError, safetensors.SafetensorError) as error:
+    except (
+        OSError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        RuntimeError,
+        safetensors.SafetensorError,
+    ) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:200]
         raise InputError(f"the agent in {folder} is damaged: {cause}") from None
     agent.name = name or str(folder)

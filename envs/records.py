@@ -15,7 +15,9 @@ def check_format(stored: Any, known: int, what: str) -> None:
     if type(number) is not int or number < 1:
         raise InputError(f"{what} is damaged: it has no format number")
     if number > known:
-        raise InputError(f"{what} has format {quoted(number)}, newer than the {known} that this cardgym reads: upgrade it")
+        raise InputError(
+            f"{what} has format {quoted(number)}, newer than the {known} that this cardgym reads: upgrade it"
+        )
 
 
 def _part(record: Any, name: str, kind: type, item: type = object) -> Any:
@@ -52,11 +54,17 @@ class Record:
             raise InputError(f"the record is damaged: 'chance' is {quoted(chance)}")
         payoffs = [real("each of the record's payoffs", payoff) for payoff in _part(record, "payoffs", list)]
         moves, half_move = _part(record, "moves", list, str), _part(record, "half_move", list, int)
-        return cls(_part(record, "env", str), _part(record, "rules", dict), int(key, 16), deals, moves, half_move, payoffs)
+        return cls(
+            _part(record, "env", str), _part(record, "rules", dict), int(key, 16), deals, moves, half_move, payoffs
+        )
 
     def check_against(self, deals: list[list[str]], payoffs: list[float]) -> None:
         """Refuse a record that disagrees with what the engine made of its moves."""
         if deals[1:] != self.deals[1:]:
             raise InputError("the record's later hands are not those that its key and moves lead to")
-        if len(payoffs) != len(self.payoffs) or any(abs(a - b) > 1e-6 for a, b in zip(payoffs, self.payoffs, strict=True)):
-            raise InputError(f"the record says that the payoffs are {quoted(self.payoffs)}, but its moves give {payoffs}")
+        if len(payoffs) != len(self.payoffs) or any(
+            abs(a - b) > 1e-6 for a, b in zip(payoffs, self.payoffs, strict=True)
+        ):
+            raise InputError(
+                f"the record says that the payoffs are {quoted(self.payoffs)}, but its moves give {payoffs}"
+            )

@@ -63,7 +63,9 @@ def evaluate(
     (0.7, 3)
     """
     game = load_game(env_id, **rules)
-    return summarise(play_deals(game, agent_for(agent, game), load_opponents(opponents, game), deals, seed, progress, record))
+    return summarise(
+        play_deals(game, agent_for(agent, game), load_opponents(opponents, game), deals, seed, progress, record)
+    )
 
 
 def summarise(payoffs: Array) -> Evaluation:
@@ -98,7 +100,10 @@ def play_deals(
         numbers = np.minimum(first + np.arange(batch.size), deals - 1)
         count = min(batch.size, deals - first)
         for column, side in enumerate(game.sides.values()):
-            players = [agent if seat in side else opponents[(seat - side[0]) % game.players - 1] for seat in range(game.players)]
+            players = [
+                agent if seat in side else opponents[(seat - side[0]) % game.players - 1]
+                for seat in range(game.players)
+            ]
             seating = np.tile([agents.index(player) for player in players], (batch.size, 1))
             seating[count:] = -1
             batch.deal(numbers=numbers)

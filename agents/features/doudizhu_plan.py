@@ -22,7 +22,7 @@ def read_cards(obs: Array, at: int, stride: int) -> int:
 def read_body(obs: Array, at: int) -> int:
     """The body of a move in the observation, as an action; PASS for a pass or no move."""
     kind = obs[at + KIND_BYTE]
-    if kind == c.NO_MOVE or kind == c.PASSED:  # noqa: SIM109
+    if kind == c.NO_MOVE or kind == c.PASSED:
         return c.PASS
     return c.FIRST_ACTION[kind, obs[at + LENGTH_BYTE]] + obs[at + RANK_BYTE] - 1
 
@@ -88,7 +88,9 @@ def split(cards: int) -> tuple[int, int]:
         while starts:
             each = starts
             while each:
-                cost, rest = _best_with_one_chain(without(cards, row(lowest_bit(each), length), copies), lowest_bit(each))
+                cost, rest = _best_with_one_chain(
+                    without(cards, row(lowest_bit(each), length), copies), lowest_bit(each)
+                )
                 if cost + 64 < best:
                     best, best_rest = cost + 64, rest
                 each &= each - 1

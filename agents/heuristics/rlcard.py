@@ -12,7 +12,7 @@ from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError
 from cardgym.envs.games.doudizhu import combinations as c
-from cardgym.envs.games.doudizhu.notation import ranks_of_move, reading
+from cardgym.envs.games.doudizhu.notation import actions_of_move, ranks_of_move, reading
 
 from ..agent import Agent
 from .doudizhu import Planner
@@ -26,8 +26,8 @@ def _actions_of(cards: tuple[int, ...]) -> list[int] | None:
     return reading([_THEIR_CARDS.index(card) for card in cards]) if cards else [c.PASS]
 
 
-def _cards_of(move: Array) -> list[int]:
-    return [_THEIR_CARDS[rank] for rank in sorted(ranks_of_move(int(move.view("<i8")[0])))]
+def _cards_of(move: int) -> list[int]:
+    return [_THEIR_CARDS[rank] for rank in sorted(ranks_of_move(move))]
 
 
 class _LegalMoves(Sequence[list[int]]):
@@ -97,12 +97,9 @@ class RLCard(Agent):
 
     def _ask(self, obs: Array, mask: Array) -> int:
         layout = self.game.layout
-        half_move, top = obs[layout["half_move"]], _cards_of(obs[layout["top_move"]])
+        half_move, top_move = (int.from_bytes(obs[layout[name]], "little") for name in ("half_move", "top_move"))
         hand = np.repeat(_THEIR_CARDS, obs[layout["hand"]].reshape(4, 15).sum(axis=0)).tolist()
-        hand, begun = sorted(hand + _cards_of(half_move)), []
-        if half_move[0]:
-            kind, rank, length, *kickers = half_move.tolist()
-            begun = [c.BODIES.index((kind, length, rank - 1)), *(c.FIRST_KICKER + k - 1 for k in kickers if k)]
+        hand, top, begun = sorted(hand + _cards_of(half_move)), _cards_of(top_move), actions_of_move(half_move)
         role = int(obs[layout["role"]].argmax())
         view = SimpleNamespace(
             player_hand_cards=list(hand),

@@ -18,7 +18,9 @@ _I1, _I8, _I16, _I32, _I64 = (ir.IntType(width) for width in (1, 8, 16, 32, 64))
 def _counting(name: str, *extra: ir.Constant) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         shape = ir.FunctionType(_I64, [_I64, *(value.type for value in extra)])
-        return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.i64"), [*values, *extra])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.i64"), [*values, *extra]
+        )
 
     return types.int64(types.int64), generate
 

@@ -53,7 +53,8 @@ def bound(loop: Callable[..., None], row: Callable[..., None], name: str) -> Fun
 def _digest(*files: Path) -> str:
     """A hash of the sources that a kernel may call or read constants from. Numba's cache sees only the caller's."""
     envs = Path(__file__).parents[1]
-    sources = {envs / "cards.py", *envs.glob("engine/*.py"), *envs.glob("games/**/*.py"), *files}
+    engine = (envs / "engine" / f"{name}.py" for name in ("bits", "chance", "compiler", "drivers", "game", "layout"))
+    sources = {envs / "cards.py", *engine, *envs.glob("games/**/*.py"), *files}
     digest = hashlib.blake2b(repr(numba.config.BOUNDSCHECK).encode(), digest_size=8)
     for source in sorted(sources):
         digest.update(source.read_bytes())

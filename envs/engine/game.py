@@ -1,12 +1,12 @@
 """The game interface: a subclass of `Game` for options and text, and a module of six kernels for the rules.
 
-    deal(state, rules)                  start a hand from `state.deck`; the first finds the rest of the state zeroed
-    legal(state, rules, mask)           set the legal actions in a zeroed mask
-    apply(state, rules, action)         play a legal action; `state.to_act = OVER` ends the hand, and with
-                                        `state.deal_again` set, another follows in the same episode
-    payoffs(state, rules, out)          add each seat's payoff for the hand that is over
-    observe(state, rules, seat, obs)    write the whole of a seat's observation
-    reveal(state, rules, seat, out)     set, in a zeroed row, the cards hidden from the seat: for a critic
+deal(state, rules)                  start a hand from `state.deck`; the first finds the rest of the state zeroed
+legal(state, rules, mask)           set the legal actions in a zeroed mask
+apply(state, rules, action)         play a legal action; `state.to_act = OVER` ends the hand, and with
+                                    `state.deal_again` set, another follows in the same episode
+payoffs(state, rules, out)          add each seat's payoff for the hand that is over
+observe(state, rules, seat, obs)    write the whole of a seat's observation
+reveal(state, rules, seat, out)     set, in a zeroed row, the cards hidden from the seat: for a critic
 """
 
 import dataclasses
@@ -167,6 +167,10 @@ class Game(ABC):
         """The cards that a deck deals to a seat, in the order dealt."""
         return [card for card in deck[seat : self.cards_dealt : self.players].tolist() if card != NO_CARD]
 
+    def in_order(self, cards: list[int]) -> list[int]:
+        """Cards from low to high."""
+        return sorted(cards)
+
     def hands(self, deck: Array) -> list[str]:
         """The inverse of `stack_deck`."""
         return [show_cards(self.dealt(deck, seat)) for seat in range(self.players)]
@@ -231,7 +235,9 @@ def is_list(value: Any) -> bool:
 
 def listed_hands(hands: Any, counts: Sequence[int], which: str) -> list[str]:
     if not is_list(hands) or len(hands) not in counts:
-        raise InputError(f"hands must be a list of {' or '.join(map(str, counts))} strings, {which}: not {quoted(hands)}")
+        raise InputError(
+            f"hands must be a list of {' or '.join(map(str, counts))} strings, {which}: not {quoted(hands)}"
+        )
     return list(hands)
 
 

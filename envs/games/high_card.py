@@ -298,7 +298,9 @@ class HighCard(Game):
     def action_name(self, state: State, action: int) -> str:
         if action >= self.first_compare:
             return f"compare +{action - self.first_compare + 1}"
-        return f"bet {self.bet_sizes[action - FIRST_BET]}" if action >= FIRST_BET else ("fold", "call", "all-in")[action]
+        return (
+            f"bet {self.bet_sizes[action - FIRST_BET]}" if action >= FIRST_BET else ("fold", "call", "all-in")[action]
+        )
 
     def why_illegal(self, state: State, action: int) -> Phrase:
         chips, stake = state.chips[state.to_act], state.stake

@@ -70,7 +70,9 @@ class Learners:
         if illegal.any() and self.company.illegal_action == "raise":
             i = int(illegal.argmax())
             legal = np.flatnonzero(mask[i]).tolist()
-            raise IllegalMove(f"action {actions[i]} is illegal at table {i}, so none was stepped. Legal actions: {legal}")
+            raise IllegalMove(
+                f"action {actions[i]} is illegal at table {i}, so none was stepped. Legal actions: {legal}"
+            )
         if illegal.any() and self.company.illegal_action == "substitute":
             actions[illegal] = self.company.substitute(mask[illegal], self.random)
         playing = active & ~stopped & (self.batch.to_act != OVER)

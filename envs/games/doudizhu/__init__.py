@@ -29,6 +29,7 @@ from . import rules as kernels
 from .notation import (
     KIND_NAMES,
     RANK_OF,
+    actions_of_move,
     give_suits,
     ranks_in,
     ranks_of_body,
@@ -81,6 +82,9 @@ class DouDizhu(Game):
     def hands(self, deck: Array) -> list[str]:
         return [*super().hands(deck), show_cards(_bottom(deck))]
 
+    def in_order(self, cards: list[int]) -> list[int]:
+        return sorted(cards, key=_order)
+
     def action_name(self, state: State, action: int) -> str:
         if action >= c.FIRST_BID:
             return f"bid {action - c.FIRST_BID + 1}"
@@ -115,7 +119,7 @@ class DouDizhu(Game):
             raise InputError(f"it is not in the hand, which lacks {shown}", f"手里没有 {shown}")
         if not begun:
             return actions
-        made = reading_so_far(state)
+        made = actions_of_move(state.half_move)
         if actions[: len(made)] != made:
             shown = show_ranks(begun)
             raise InputError(f"it does not complete the half-made move {shown}", f"必须先出完 {shown}")
@@ -210,12 +214,6 @@ class DouDizhuPlay(DouDizhu):
     def hands(self, deck: Array) -> list[str]:
         landlord, *peasants, bottom = super().hands(deck)
         return [f"{landlord} {bottom}".strip(), *peasants, *([bottom] if bottom else [])]
-
-
-def reading_so_far(state: State) -> list[int]:
-    """The actions of the half-made move."""
-    kickers = int(state.half_move).to_bytes(8, "little")[kernels.KICKER_BYTES :]
-    return [int(state.body), *(c.FIRST_KICKER + kicker - 1 for kicker in kickers if kicker)]
 
 
 def _stacked(piles: list[list[int]], bottom: list[int]) -> Array:

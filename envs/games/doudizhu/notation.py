@@ -29,7 +29,10 @@ KIND_NAMES = {
     c.FOUR_PAIRS: Phrase("four with pairs", "四带两对"),
 }
 # For each rank, its cards from the lowest suit up.
-SUITED = [[4 * RANKS.index(name) + suit for suit in range(4)] for name in RANK_NAMES[:13]] + [[SMALL_JOKER], [BIG_JOKER]]
+SUITED = [[4 * RANKS.index(name) + suit for suit in range(4)] for name in RANK_NAMES[:13]] + [
+    [SMALL_JOKER],
+    [BIG_JOKER],
+]
 RANK_OF = {card: rank for rank, cards in enumerate(SUITED) for card in cards}
 _RANK_WORDS = {"10": "T", "小王": "B", "大王": "R", "王炸": "BR", "火箭": "BR"}
 
@@ -48,6 +51,13 @@ def ranks_of_move(move: int) -> list[int]:
     kind, rank, length, *kickers = int(move).to_bytes(8, "little")
     body = list(range(rank - 1, rank - 1 + length)) * int(c.COPIES[kind])
     return body + [kicker - 1 for kicker in kickers if kicker] * int(c.KICKER_COPIES[kind])
+
+
+def actions_of_move(move: int) -> list[int]:
+    """The actions that made, or began, a move that is kept in eight bytes."""
+    kind, rank, length, *kickers = int(move).to_bytes(8, "little")
+    named = [c.FIRST_KICKER + kicker - 1 for kicker in kickers if kicker]
+    return [int(c.FIRST_ACTION[kind, length]) + rank - 1, *named] if move else []
 
 
 def ranks_of_body(action: int) -> list[int]:

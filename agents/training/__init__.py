@@ -1,0 +1,1 @@
+"""Training: settings, the run's folder, one loop, and the learners that it drives."""

@@ -1,0 +1,64 @@
+"""Each algorithm's settings, and what each game changes in them. The steps are sized for two cores."""
+
+from typing import Any
+
+from cardgym.envs.engine.game import Game
+
+_ON_POLICY = {"gamma": 1.0, "gae_lambda": 0.9, "entropy": 0.01, "final_entropy": 0.01, "value_weight": 0.5}
+_NETWORK = {"width": 128, "layers": 2, "threads": 2, "reward_scale": 1.0}
+_ALGOS: dict[str, dict[str, Any]] = {
+    "ppo": {"steps": 5_000_000, "tables": 512, "rollout": 16, "batch_size": 2048, "epochs": 2, "learning_rate": 2e-3}
+    | {"clip": 0.2, **_ON_POLICY, **_NETWORK},
+    "a2c": {"steps": 5_000_000, "tables": 512, "rollout": 4, "learning_rate": 2e-3, **_ON_POLICY, **_NETWORK},
+    "dqn": {"steps": 2_000_000, "tables": 256, "rollout": 4, "batch_size": 512, "epochs": 4, "learning_rate": 1e-3}
+    | {"gamma": 1.0, "buffer_size": 100_000, **_NETWORK},
+    "selfplay": {"steps": 12_000_000, "tables": 4096, "rollout": 16, "epochs": 1, "learning_rate": 2e-3}
+    | {"muon_rate": 5e-3, "clip": 0.2, "magnet": 0.0, "init": None, **_ON_POLICY, **_NETWORK}
+    | {"gae_lambda": 0.85, "entropy": 0.1, "final_entropy": 0.03, "value_weight": 2.0},
+}
+ALGOS = tuple(_ALGOS)
+
+_DOUDIZHU: dict[str, dict[str, Any]] = {
+    "ppo": {"steps": 2_000_000, "epochs": 1, "batch_size": 1024},
+    "a2c": {"steps": 2_000_000},
+    "dqn": {"steps": 1_000_000},
+    "selfplay": {"steps": 60_000_000, "width": 192},
+}
+_GAMES: dict[str, dict[str, dict[str, Any]]] = {
+    "Niuniu-v0": {
+        "ppo": {"steps": 4_000_000, "tables": 1024, "rollout": 8, "batch_size": 1024, "learning_rate": 3e-3}
+        | {"entropy": 0.15, "final_entropy": 0.15, "width": 256},
+    },
+    "NiuniuBanker-v0": {},
+    "HighCard-v0": {},
+    "DouDizhu-v0": _DOUDIZHU,
+    "DouDizhuPlay-v0": _DOUDIZHU,
+}
+_ON_GPU = {
+    "steps": 1_000_000_000,
+    "tables": 32_768,
+    "width": 768,
+    "layers": 3,
+    "muon_rate": 1.5e-3,
+    "learning_rate": 4e-4,
+}
+
+
+def default_algo(game: Game) -> str:
+    return "selfplay" if _GAMES.get(game.id) is _DOUDIZHU else "ppo"
+
+
+def _reward_scale(game: Game) -> float:
+    """About one over a typical payoff."""
+    rules = game.rules
+    if game.id == "HighCard-v0":
+        chips = rules["chips"]
+        return float(5 / (max(chips) if isinstance(chips, list) else chips))
+    if game.id == "DouDizhuPlay-v0":
+        return 0.7 if rules["scoring"] == "win" else 0.35
+    return {"NiuniuBanker-v0": 0.05, "DouDizhu-v0": 0.12}.get(game.id, 1.0)
+
+
+def defaults(game: Game, algo: str, device: str) -> dict[str, Any]:
+    values = _ALGOS[algo] | _GAMES.get(game.id, {}).get(algo, {}) | {"reward_scale": _reward_scale(game)}
+    return values | _ON_GPU if device != "cpu" and algo == default_algo(game) == "selfplay" else values

@@ -1,0 +1,58 @@
+"""SB3's DQN with masks: it explores, plays and forms its targets among the legal actions alone."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3 import DQN
+from torch import Tensor
+
+from cardgym.envs.engine.compiler import Array
+
+
+class MaskedDQN(DQN):
+    """Its `model.zip` loads as a plain `DQN`."""
+
+    replay_buffer: Any
+    env: Any
+
+    def _setup_model(self) -> None:
+        super()._setup_model()
+        self.next_masks = np.ones((*self.replay_buffer.rewards.shape, self.q_net.q_net[-1].out_features), bool)
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "next_masks"]
+
+    def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Array, Array]:
+        with torch.no_grad():
+            values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
+        explores = np.random.random((n_envs, 1)) < self.exploration_rate
+        scores = np.where(explores, np.random.random(values.shape), values)
+        actions = np.where(get_action_masks(self.env), scores, -np.inf).argmax(axis=1)
+        return actions, actions
+
+    def _store_transition(self, replay_buffer: Any, *transition: Any) -> None:  # type: ignore[override]
+        self.next_masks[replay_buffer.pos] = get_action_masks(self.env)
+        super()._store_transition(replay_buffer, *transition)
+
+    @torch.no_grad()
+    def targets(self, rewards: Tensor, done: Tensor, next_obs: Tensor, next_masks: Tensor) -> Tensor:
+        best = self.q_net_target(next_obs).masked_fill(~next_masks, -torch.inf).amax(dim=1)
+        return rewards + self.gamma * (1 - done) * best
+
+    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        self._update_learning_rate(self.policy.optimizer)
+        buffer, losses = self.replay_buffer, []
+        stored = (buffer.observations, buffer.actions, buffer.rewards, buffer.dones, buffer.next_observations)
+        for _ in range(gradient_steps):
+            picks = np.random.randint(buffer.size(), size=batch_size), np.random.randint(buffer.n_envs, size=batch_size)
+            obs, actions, *outcome = (torch.as_tensor(a[picks], device=self.device) for a in (*stored, self.next_masks))
+            loss = torch.nn.functional.smooth_l1_loss(self.q_net(obs).gather(1, actions)[:, 0], self.targets(*outcome))
+            self.policy.optimizer.zero_grad()
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)
+            self.policy.optimizer.step()
+            losses.append(loss.item())
+        self._n_updates += gradient_steps
+        self.logger.record("train/loss", np.mean(losses))

@@ -1,0 +1,97 @@
+"""Printing. What users named stays text: it is never markup, and never an escape code."""
+
+import dataclasses
+import io
+import json
+import sys
+import time
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def harmless(text: str) -> str:
+    """The text with its control characters, line ends included, written out as escapes."""
+    return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text)
+
+
+def tolerate_any_encoding() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def console(stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def print_json(result: Any) -> None:
+    """One JSON object, from a dict or a dataclass."""
+    print(json.dumps(result, default=lambda value: dataclasses.asdict(value), allow_nan=False))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers_from: int = 1) -> None:
+    """A table whose columns from `numbers_from` on are aligned to the right."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for number, heading in enumerate(headings):
+        table.add_column(
+            Text(harmless(heading)), justify="right" if number >= numbers_from else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(Text(harmless(cell)) for cell in row))
+    console().print(table)
+
+
+def with_interval(value: float, interval: tuple[float, float] | None, sign: str = "") -> str:
+    """`0.395 [0.392, 0.398]`; `sign="+"` suits payoffs."""
+    bounds = "too few deals" if interval is None else ", ".join(f"{end:{sign}.3f}" for end in interval)
+    return f"{value:{sign}.3f} [{bounds}]"
+
+
+SCORE_HEADINGS = ("win rate [95%]", "payoff [95%]")
+
+
+def score_cells(score: Any) -> tuple[str, str]:
+    return with_interval(score.win_rate, score.win_rate_ci95), with_interval(score.payoff, score.payoff_ci95, "+")
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[..., None]]:
+    """Yields `show(share, note="")`, which draws on standard error: a bar in a terminal, a rare line in a log.
+
+    Meanwhile, whatever a user's agent prints goes there too, and cannot spoil `--json`.
+    """
+    from rich import progress
+
+    screen, began = console(stderr=True), time.monotonic()
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(bar_width=None),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.fields[note]}", markup=False),
+        progress.TimeRemainingColumn(compact=True),
+    )
+    bar = progress.Progress(
+        *columns, console=screen, transient=True, disable=not screen.is_terminal, refresh_per_second=2
+    )
+    task, logged = bar.add_task(harmless(title), total=1, note=""), began
+
+    def show(share: float, note: str = "") -> None:
+        nonlocal logged
+        bar.update(task, completed=share, note=note)
+        if not screen.is_terminal and time.monotonic() - logged >= 15:
+            logged = time.monotonic()
+            print(f"{harmless(title)} {share:4.0%} {note}".rstrip(), file=sys.stderr, flush=True)
+
+    with redirect_stdout(sys.stderr), bar if screen.is_terminal else nullcontext():
+        yield show
