@@ -24,8 +24,7 @@ from .doudizhu_plan import (
     within_reach,
 )
 
-INPUTS, PER_ACTION, SECRETS = 288, 96, 176
-HISTORY_ON = 1
+INPUTS, PER_ACTION, SECRETS = 280, 96, 176
 
 
 @kernel
@@ -89,8 +88,6 @@ def let_go(obs: Array, offset: int, kind: int) -> int:
 def describe_position(obs: Array, hand: int, unseen: int, moves: int, rest: int, losers: int, out: Array) -> None:
     at = put_cards(out, 0, hand)
     at = put_cards(out, at, unseen)
-    at = put_counts(out, at, obs, AT.played + 60)
-    at = put_counts(out, at, obs, AT.played + 120)
     bottom = read_cards(obs, AT.bottom, 15) if partner_of(obs) else 0
     landlord_played = read_cards(obs, AT.played + 60 * (3 - partner_of(obs)) % 180, 15)
     for copies in range(1, 4):
@@ -114,7 +111,9 @@ def describe_position(obs: Array, hand: int, unseen: int, moves: int, rest: int,
     at = put_level(out, at, count_bombs(unseen), 3)
     for offset in range(1, 3):
         for kind in range(c.SOLO, c.PAIR + 1):
-            at = put_level(out, at, (16 - let_go(obs, offset, kind)) // 3 * HISTORY_ON, 4)
+            at = put_level(out, at, (16 - let_go(obs, offset, kind)) // 3, 4)
+    at = put_counts(out, at, obs, AT.played + 60)
+    put_counts(out, at, obs, AT.played + 120)
 
 
 @kernel

@@ -28,7 +28,7 @@ class _Sb3Learner(Learner):
         self.plan, game = plan, plan.game
         kept = plan.values.get("buffer_size", 0) + plan.tables * plan.rollout
         Memory().require(kept * 8 * (game.layout.size + game.actions), f"{kept:,} stored decisions")
-        memory_on(plan.device)  # says what is missing; SB3 would quietly fall back to the CPU
+        memory_on(plan.device, needs_kernels=False)  # says what is missing; SB3 would quietly fall back to the CPU
         env = make_vec_env(
             game.id,
             plan.tables,

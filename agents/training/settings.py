@@ -40,7 +40,7 @@ class Settings:
     """The environment's id, such as ClimbCards-v0."""
     algo: str | None = _setting(one_of, ALGOS)
     """ppo, a2c, dqn or selfplay. The default is selfplay for Dou Dizhu and ppo for the rest."""
-    opponents: list[str] | None = _setting(_specs)
+    opponents: list[str] | None = _setting(_specs)  # noqa: RUF009
     """One agent spec, or one for each other seat. Self-play only measures against them."""
     init: str | None = _setting(_text)
     """Self-play: start from this run's agent, or from `pretrained`."""

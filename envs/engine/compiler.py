@@ -94,7 +94,7 @@ class RowKernel:
         if device != "cpu":
             from .cuda import launch
 
-            launch(self, rows, arguments)
+            launch(self, rows, arguments, device)
         elif (parts := min(threads, rows // _ROWS_PER_THREAD)) <= 1:
             self.loop(0, rows, *arguments)
         else:

@@ -42,7 +42,8 @@ def state_dtype(**fields: Any) -> np.dtype[Any]:
         "to_act": np.int8,
         "deal_again": np.int8,
     }
-    return np.dtype((np.record, [*common.items(), *fields.items(), ("deck", np.int8, DECK_PLACES)]), align=True)
+    aligned = np.dtype([*common.items(), *fields.items(), ("deck", np.int8, DECK_PLACES)], align=True)  # for GPUs
+    return np.dtype((np.record, aligned))
 
 
 def option(default: Any, allowed: str) -> Any:

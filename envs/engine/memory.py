@@ -60,7 +60,7 @@ class Memory:
         return np.asarray(array)
 
 
-def memory_on(device: object) -> Memory:
+def memory_on(device: object, needs_kernels: bool = True) -> Memory:
     """The memory of `"cpu"`, `"cuda"` or `"cuda:N"`."""
     if str(device) == "cpu":
         return Memory()
@@ -68,4 +68,4 @@ def memory_on(device: object) -> Memory:
         raise unknown("device", device, ["cpu", "cuda"])
     from .cuda import CudaMemory
 
-    return CudaMemory(str(device))
+    return CudaMemory(str(device), needs_kernels)
