@@ -6,7 +6,8 @@ if __name__ == "agents":
     alias(__name__)
 else:
     from .agent import Agent
+    from .evaluation.exploit import Exploitability, exploitability
     from .evaluation.match import evaluate
     from .loader import load_agent
 
-    __all__ = ["Agent", "evaluate", "load_agent"]
+    __all__ = ["Agent", "Exploitability", "evaluate", "exploitability", "load_agent"]

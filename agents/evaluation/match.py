@@ -87,19 +87,21 @@ def play_deals(
     seed: int,
     progress: Progress | None = None,
     record: Recorder | None = None,
+    sides: Sequence[tuple[int, ...]] = (),
 ) -> Array:
-    """The agent's payoff `(deals, sides)`: for each of the seed's first deals, from each of the game's sides."""
+    """The agent's payoff `(deals, sides)`: on the seed's first deals, from the game's sides or from these."""
+    sides = sides or list(game.sides.values())
     deals, seed = whole("deals", deals, 1, MAX_DEALS), whole("seed", seed, 0)
     agents = list(dict.fromkeys([agent, *opponents]))
     for number, each in enumerate(agents):
         each.seed(seed_key(seed, "evaluation", number))
     dtype = np.int8 if game.layout.fits_int8 else np.float32
     batch = TableBatch(game.id, min(deals, TABLES), seed, dtype=dtype, **game.rules)
-    results = np.zeros((deals, len(game.sides)))
+    results = np.zeros((deals, len(sides)))
     for first in range(0, deals, batch.size):
         numbers = np.minimum(first + np.arange(batch.size), deals - 1)
         count = min(batch.size, deals - first)
-        for column, side in enumerate(game.sides.values()):
+        for column, side in enumerate(sides):
             players = [
                 agent if seat in side else opponents[(seat - side[0]) % game.players - 1]
                 for seat in range(game.players)
@@ -115,7 +117,7 @@ def play_deals(
             if record:
                 _record(game, seed, first, played, record)
             if progress:
-                progress((first + count * (column + 1) / len(game.sides)) / deals)
+                progress((first + count * (column + 1) / len(sides)) / deals)
     return results
 
 
