@@ -2,17 +2,25 @@
 
 import csv
 import io
+import math
+import textwrap
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from cardgym.envs.errors import InputError
 
 from ..files import read_text
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 METRICS = "metrics.csv"
 MAX_METRICS_BYTES = 2**28
 Row = dict[str, float]
-_MEASURES = {"win_rate": "win rate", "payoff": "mean payoff"}
+_MEASURES = {"win_rate": "win rate", "payoff": "mean payoff", "nash_conv": "NashConv"}
+_LEGEND_WIDTH = 50
 
 
 def metrics_text(rows: Sequence[Row]) -> str:
@@ -39,23 +47,49 @@ def read_metrics(folder: Path) -> list[Row]:
 
 
 def draw_curves(runs: Mapping[str, Sequence[Row]], title: str, image_format: str = "png") -> bytes:
-    """Win rate and payoff against steps, with their 95% intervals: a line for each run."""
+    """A panel for each measure that any run has, and in it a line for each such run, with its 95% interval."""
     from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
+    for name, rows in runs.items():
+        if not any(measure in row for row in rows for measure in _MEASURES):
+            raise InputError(f"the metrics of {name} have nothing to draw: no column {' or '.join(_MEASURES)}")
+    measures = [measure for measure in _MEASURES if any(measure in row for rows in runs.values() for row in rows)]
+    looks: list[dict[str, Any]] = [
+        {"color": f"C{number % 10}", "linestyle": "--" if number >= 10 else "-"} for number in range(len(runs))
+    ]
+    names = [textwrap.fill(name, _LEGEND_WIDTH) for name in runs] if len(runs) > 1 else []
+    width, columns = max(5 * len(measures), 7), min(len(measures), 2)
+    legend_lines = sum(name.count("\n") + 1 for name in names) / columns
+    figure = Figure((width, 3.8 + 0.22 * legend_lines), dpi=100, layout="constrained")
+    figure.suptitle(textwrap.fill(title, 9 * width), parse_math=False)
+    for axes, measure in zip(figure.subplots(1, len(measures), squeeze=False)[0], measures, strict=True):
+        _draw_panel(axes, measure, [[row for row in rows if measure in row] for rows in runs.values()], looks)
+    if names:
+        # Matplotlib would drop a name that begins with an underscore, and read one with dollars as mathematics.
+        samples = [Line2D([], [], marker=".", **look) for look in looks]
+        legend = figure.legend(samples, ["run"] * len(names), loc="outside lower center", ncols=columns, frameon=False)
+        for text, name in zip(legend.get_texts(), names, strict=True):
+            text.set(text=name, parse_math=False)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure.savefig(image := io.BytesIO(), format=image_format)
+    if any("missing from" in str(warning.message) for warning in caught):  # one for each character, otherwise
+        warnings.warn("the plot's font lacks some characters of its title or labels", stacklevel=2)
+    return image.getvalue()
+
+
+def _draw_panel(axes: "Axes", measure: str, runs: list[list[Row]], looks: list[dict[str, Any]]) -> None:
     from matplotlib.ticker import EngFormatter
 
-    figure = Figure((10, 3.8), dpi=100, layout="constrained")
-    figure.suptitle(title, parse_math=False)
-    for axes, (measure, label) in zip(figure.subplots(1, 2), _MEASURES.items(), strict=True):
-        for rows in runs.values():
-            steps, values = ([row[name] for row in rows] for name in ("steps", measure))
-            (line,) = axes.plot(steps, values, marker=".")
-            low, high = ([row.get(f"{measure}_{end}", row[measure]) for row in rows] for end in ("low", "high"))
-            axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-        axes.set(xlabel="decisions", ylabel=label)
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-        axes.grid(alpha=0.3)
-    if len(runs) > 1:
-        for text in figure.legend(axes.lines, list(runs), loc="outside lower center", ncols=2).get_texts():
-            text.set_parse_math(False)
-    figure.savefig(image := io.BytesIO(), format=image_format)
-    return image.getvalue()
+    for rows, look in zip(runs, looks, strict=True):
+        steps, values = ([row[name] for row in rows] for name in ("steps", measure))
+        low, high = ([row.get(f"{measure}_{end}", row[measure]) for row in rows] for end in ("low", "high"))
+        axes.plot(steps, values, marker=".", **look)
+        axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, linewidth=0)
+    solver = measure == "nash_conv"
+    axes.set(xlabel="iterations" if solver else "decisions", ylabel=_MEASURES[measure])
+    if solver and all(0 < row[measure] < math.inf for rows in runs for row in rows):
+        axes.set_yscale("log")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.grid(alpha=0.3)

@@ -87,11 +87,11 @@ def _draw_face(face: Image.Image, card: int) -> None:
     rank, lettering = RANKS[card // 4].replace("T", "10"), font(int(tall * 0.23), True)
     index = Image.new("L", (int(lettering.getlength(rank)) + 2, int(tall * 0.3)))
     ImageDraw.Draw(index).text((1, 0), rank, 255, lettering)
-    index = index.resize((min(index.width, int(wide * 0.27)), index.height), Image.Resampling.LANCZOS)
+    index = index.resize((min(index.width, int(wide * 0.3)), index.height), Image.Resampling.LANCZOS)
     face.paste(colour, (int(wide * 0.18 - index.width / 2), int(tall * 0.04)), index)
     pen = ImageDraw.Draw(face)
     pen.text((wide * 0.18, tall * 0.39), suit, colour, font(int(tall * 0.21)), "mm")
-    pen.text((wide * 0.63, tall * 0.69), suit, colour, font(int(tall * 0.5)), "mm")
+    pen.text((wide * 0.67, tall * 0.72), suit, colour, font(int(tall * 0.46)), "mm")
 
 
 def _draw_back(face: Image.Image) -> None:

@@ -1,0 +1,62 @@
+"""Cards in a terminal: in a line, or as a fan."""
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from cardgym.envs.cards import BIG_JOKER, DIAMONDS, HEARTS, NAMES, NO_CARD, RANKS, SMALL_JOKER, SUITS
+
+from .screen import Screen
+
+FEW_CARDS = 5  # more than this are hard to count by eye, so their number is written
+
+
+def _corner(screen: Screen, card: int) -> tuple[str, str]:
+    """A card's rank and suit."""
+    if card >= SMALL_JOKER:
+        return ("小大"[card - SMALL_JOKER], "王") if screen.chinese else (NAMES[card], "")
+    if screen.symbols:
+        return RANKS[card // 4].replace("T", "10"), "♦♣♥♠"[card % 4]
+    return RANKS[card // 4], SUITS[card % 4]
+
+
+def _style(card: int) -> str:
+    red = card == BIG_JOKER or (card < SMALL_JOKER and card % 4 in (DIAMONDS, HEARTS))
+    return "bold red" if red else "bold"
+
+
+def _back(screen: Screen) -> str:
+    return "░░" if screen.symbols else "##"
+
+
+def in_line(screen: Screen, cards: list[int]) -> Text:
+    """`3♠ K♦ ░░`. A long hidden hand is a back and a count."""
+    shown = [Text("".join(_corner(screen, card)), _style(card)) for card in cards if card != NO_CARD]
+    hidden = len(cards) - len(shown)
+    if hidden > FEW_CARDS:
+        return Text(" ").join([*shown, Text(_back(screen), "blue"), counted(screen, hidden)])
+    return Text(" ").join(shown + [Text(_back(screen), "blue")] * hidden)
+
+
+def counted(screen: Screen, count: int) -> Text:
+    return Text(screen.words(f"{count} card{'s' * (count != 1)}", f"{count} 张") if count else "")
+
+
+def fan(screen: Screen, cards: list[int], width: int) -> Text:
+    """Overlapping cards, in as many rows as the width needs."""
+    most = max((width - 3) // 3, 1)
+    rows = -(-len(cards) // most)
+    each = -(-len(cards) // rows)
+    return Text("\n").join(_fan_row(screen, cards[first : first + each]) for first in range(0, len(cards), each))
+
+
+def _fan_row(screen: Screen, cards: list[int]) -> Text:
+    top, bottom, side = ("╭──╮", "╰──╯", "│") if screen.symbols else ("+--+", "+--+", "|")
+    lines = [Text(), Text()]
+    for card in cards:
+        corner, style = ((_back(screen),) * 2, "blue") if card == NO_CARD else (_corner(screen, card), _style(card))
+        for line, part in zip(lines, corner, strict=True):
+            line.append(side, "dim").append(part + " " * (2 - cell_len(part)), style)
+    for line in lines:
+        line.append(_back(screen) if cards[-1] == NO_CARD else "  ", "blue").append(side, "dim")
+    edges = [Text(edge[:3] * len(cards) + edge[1:], "dim") for edge in (top, bottom)]
+    return Text("\n").join([edges[0], *lines, edges[1]])
