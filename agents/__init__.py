@@ -7,7 +7,24 @@ if __name__ == "agents":
 else:
     from .agent import Agent
     from .evaluation.exploit import Exploitability, exploitability
-    from .evaluation.match import evaluate
+    from .evaluation.match import Evaluation, Score, evaluate
+    from .evaluation.paired import Comparison, compare
+    from .evaluation.round_robin import Tournament, tournament
+    from .evaluation.solver import Solution, solve
     from .loader import load_agent
 
-    __all__ = ["Agent", "Exploitability", "evaluate", "exploitability", "load_agent"]
+    __all__ = [
+        "Agent",
+        "Comparison",
+        "Evaluation",
+        "Exploitability",
+        "Score",
+        "Solution",
+        "Tournament",
+        "compare",
+        "evaluate",
+        "exploitability",
+        "load_agent",
+        "solve",
+        "tournament",
+    ]

@@ -17,7 +17,11 @@ from .files import read_json, write_json, write_whole
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS = "agent.json", "agent.safetensors"
-_KINDS = {"mlp": "networks.mlp:MlpAgent", "selfplay": "networks.selfplay:SelfPlayAgent"}
+_KINDS = {
+    "mlp": "networks.mlp:MlpAgent",
+    "selfplay": "networks.selfplay:SelfPlayAgent",
+    "solved": "evaluation.solved:SolvedAgent",
+}
 
 
 class Misfit(InputError):

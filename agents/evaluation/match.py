@@ -27,7 +27,7 @@ Recorder = Callable[[dict[str, Any]], None]  # called with each episode's record
 
 @dataclass(frozen=True)
 class Score:
-    """A win rate and a mean payoff. An interval is `None` where there are too few deals for one."""
+    """A win rate and a mean payoff. With fewer than 20 deals the intervals are `None`."""
 
     win_rate: float
     win_rate_ci95: Interval | None
@@ -56,7 +56,8 @@ def evaluate(
 ) -> Evaluation:
     """Play each of `deals` deals once from every seat. `agent` and `opponents` are agent specs.
 
-    The seed decides the deals, and the agents' random choices.
+    The seed decides the deals, and the agents' random choices. `progress` is called with the share of the work that
+    is done, and `record` with the record of each episode.
 
     >>> result = evaluate("smallest", "ClimbCards-v0", opponents="largest", deals=20_000)
     >>> round(result.win_rate, 1), len(result.by_seat)
@@ -70,13 +71,29 @@ def evaluate(
 
 def summarise(payoffs: Array) -> Evaluation:
     """The figures for what `play_deals` returns."""
+    scale = payoff_scale(payoffs)
+    by_seat = [score_of(*per_deal(column[:, None]), scale) for column in payoffs.T]
+    return Evaluation(**vars(score_of(*per_deal(payoffs), scale)), deals=len(payoffs), by_seat=by_seat)
 
-    def score(columns: Array) -> Score:
-        wins, paid = (columns > 0).mean(axis=1), columns.mean(axis=1)
-        return Score(float(wins.mean()), rate_interval(wins), float(paid.mean()), mean_interval(paid))
 
-    by_seat = [score(column[:, None]) for column in payoffs.T]
-    return Evaluation(**vars(score(payoffs)), deals=len(payoffs), by_seat=by_seat)
+def per_deal(payoffs: Array) -> tuple[Array, Array]:
+    """Each deal's share of wins and its mean payoff, over the sides: the deal is the independent unit."""
+    return (payoffs > 0).mean(axis=1), payoffs.mean(axis=1)
+
+
+def score_of(wins: Array, paid: Array, scale: float) -> Score:
+    return Score(float(wins.mean()), rate_interval(wins), float(paid.mean()), mean_interval(paid, scale))
+
+
+def payoff_scale(payoffs: Array) -> float:
+    """How much one deal can matter, as far as these show: the range of the payoffs, or their size, or 1."""
+    low, high = float(payoffs.min()), float(payoffs.max())
+    return max(high - low, high, -low, 1.0)
+
+
+def part_of(progress: Progress | None, part: int, parts: int, length: int = 1) -> Progress | None:
+    """The progress of `length` of several equal parts of the work, from this one on."""
+    return None if progress is None else lambda share: progress((part + share * length) / parts)
 
 
 def play_deals(

@@ -18,7 +18,7 @@ from cardgym.envs.errors import InputError
 from ..agent import Agent
 from ..trained import load_trained
 from ..training.settings import Plan
-from .match import Progress, play_deals
+from .match import Progress, part_of, play_deals
 
 lent = SimpleNamespace()  # a run's settings hold only text, so an agent that is an object gets a name here
 
@@ -56,7 +56,9 @@ def _as_text(spec: Any, agent: Agent) -> Iterator[str]:
         delattr(lent, name)
 
 
-def measure_response(game: Game, agent: Agent, response: Agent, deals: int, seed: int) -> tuple[Array, Array]:
+def measure_response(
+    game: Game, agent: Agent, response: Agent, deals: int, seed: int, progress: Progress | None
+) -> tuple[Array, Array]:
     """Payoffs `(deals, seats)` of the agent against itself, and of the response in each seat, on the same deals.
 
     Where the response does worse, the agent's own play takes its place. That is decided on other deals, so that the
@@ -64,11 +66,14 @@ def measure_response(game: Game, agent: Agent, response: Agent, deals: int, seed
     """
     seats, others = [(seat,) for seat in range(game.players)], [agent] * (game.players - 1)
 
-    def both(purpose: str) -> list[Array]:
-        key = seed_key(seed, "response", purpose)
-        return [play_deals(game, player, others, deals, key, sides=seats) for player in (agent, response)]
+    def both(stage: int) -> list[Array]:
+        key = seed_key(seed, "response", stage)
+        return [
+            play_deals(game, player, others, deals, key, part_of(progress, part, 4), sides=seats)
+            for part, player in enumerate((agent, response), 2 * stage)
+        ]
 
-    own, responding = both("choose")
+    own, responding = both(0)
     helps = responding.mean(axis=0) > own.mean(axis=0)
-    own, responding = both("measure")
+    own, responding = both(1)
     return own, np.where(helps, responding, own)

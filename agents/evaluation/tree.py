@@ -8,7 +8,7 @@ are numbered from the root down, after one for each seat that stands for "no cho
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import count, permutations
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from cardgym.envs.errors import InputError
 from cardgym.envs.games.high_card import HighCard, strength
 
 CARDS = 52
-MAX_CHOICES = 2_000_000
+MAX_CHOICES = 1_500_000
 _SAMPLE = 500  # nodes of each level that an estimate of the size follows
 _CHOICES_AT_ONCE = 2048
 
@@ -113,6 +113,7 @@ def estimated_choices(game: Game) -> float:
             chances = np.minimum(1, _SAMPLE * appeal / appeal.sum())
             kept = random.random(len(chances)) < chances
             nodes, weights, widths = Nodes(*(part[kept] for part in nodes)), (weights / chances)[kept], widths[kept]
+        # With the earlier choices blanked, a child's highest is the one that led to it.
         nodes = _expand(game, nodes._replace(last=np.zeros_like(nodes.last)), 0)[0]
         weights = np.repeat(weights, widths)[nodes.last.max(axis=1)]
     return total
@@ -164,11 +165,9 @@ def _play_choices(game: Game, nodes: Nodes, first_choice: int) -> Iterator[tuple
     orders = len(places)
     own_first = [np.lexsort(np.roll(places, -seat, axis=1).T[::-1]) for seat in range(players)]
     all_parents, all_actions = np.nonzero(nodes.mask)
-    for start in count(0, _CHOICES_AT_ONCE):
+    for start in range(0, len(all_parents), _CHOICES_AT_ONCE):
         parents, actions = (part[start : start + _CHOICES_AT_ONCE] for part in (all_parents, all_actions))
-        if not (size := len(parents)):
-            return
-        last = nodes.last[parents]
+        size, last = len(parents), nodes.last[parents]
         last[np.arange(size), nodes.seat[parents]] = first_choice + start + np.arange(size)
 
         states, octets, _, _, mask, seat, _ = tables = _tables(game, nodes.octets[np.repeat(parents, orders)])

@@ -6,25 +6,26 @@ and of the others' play. Cards run from the weakest.
 """
 
 import math
-from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
-from cardgym.envs.engine.compiler import Array, RowKernel, kernel
+from cardgym.envs.engine.compiler import Array, RowKernel
 from cardgym.envs.errors import InputError, quoted
 
 from ..agent import Agent
 from ..custom import situation
+from .match import Progress
 from .tree import CARDS, Tree
 
 _NODES_AT_ONCE = 64  # their observations fit a processor's cache
 
 
-def plan_of(agent: Agent, tree: Tree, progress: Callable[[float], None] | None = None) -> Array:
+def plan_of(agent: Agent, tree: Tree, progress: Progress | None = None) -> Array:
     """The agent's plan in every seat. It is not asked about turns that its own play never leads to."""
     plan = np.zeros((tree.choices, CARDS))
     plan[: tree.game.players] = 1
-    for level_start, level_stop in zip(tree.levels, tree.levels[1:], strict=False):
+    for level_start, level_stop in pairwise(tree.levels):
         for start in range(level_start, level_stop, _NODES_AT_ONCE):
             nodes = slice(start, min(start + _NODES_AT_ONCE, level_stop))
             reach, mask = plan[tree.before[nodes]], tree.nodes.mask[nodes]
@@ -72,12 +73,6 @@ def fill_gains(tree: Tree, plan: Array, seat: int, gains: Array) -> None:
 def _expected(tree: Tree, plan: Array, seat: int, gains: Array) -> float:
     own = np.append(np.arange(tree.game.players), np.repeat(tree.nodes.seat, np.diff(tree.first))) == seat
     return float(np.einsum("ij,ij->i", plan, gains)[own].sum())
-
-
-@kernel
-def add_to(total: Array, values: Array) -> None:
-    for card in range(CARDS):
-        total[card] += values[card]
 
 
 @RowKernel
@@ -135,4 +130,5 @@ def _take_best(row: int, seat: int, seats: Array, first: Array, before: Array, g
         for choice in range(first[node] + 1, first[node + 1]):
             for card in range(CARDS):
                 best[card] = max(best[card], gains[choice, card])
-        add_to(gains[before[node]], best)
+        for card in range(CARDS):
+            gains[before[node], card] += best[card]
