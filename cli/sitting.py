@@ -71,8 +71,10 @@ class Sitting:
     def _play_hand(self) -> Table:
         view, screen, finished = self.view, self.screen, self.table.hands_finished
         screen.show("")
-        if self.table.to_act != view.you:
+        if view.you is None:
             screen.show(view.table(self.table, self.title))
+        elif self.table.to_act != view.you:
+            screen.say(self.title, self.title, "bold")
         while self.table.hands_finished == finished:
             before = self.table
             if before.to_act == view.you:

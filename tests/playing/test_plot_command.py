@@ -1,0 +1,66 @@
+import json
+from pathlib import Path
+
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image
+
+TRAINED = "steps,win_rate,payoff\n0,0.3,-0.1\n1000,0.5,0.2\n"
+SOLVED = "steps,nash_conv\n1,20\n10,2\n100,0.1\n"
+
+
+def run_folder(name, metrics):
+    Path(name).mkdir()
+    Path(name, "metrics.csv").write_bytes(metrics.encode())
+    return name
+
+
+@pytest.fixture
+def figures(monkeypatch):
+    """The figures that are saved."""
+    saved, save = [], Figure.savefig
+
+    def keep(figure, *arguments, **keywords):
+        saved.append(figure)
+        save(figure, *arguments, **keywords)
+
+    monkeypatch.setattr(Figure, "savefig", keep)
+    return saved
+
+
+def curves(figure):
+    return {axes.get_ylabel(): [list(x.get_ydata()) for x in axes.lines if len(x.get_ydata())] for axes in figure.axes}
+
+
+def test_runs_are_drawn_together_under_their_own_names(cli, figures):
+    resaved = "\ufeffsteps;win_rate;payoff\r\n0;0.4;0\r\n\r\n500;0.6;0.3\r\n"
+    done = cli("plot", run_folder("_first", TRAINED), run_folder("$x^$", resaved), "--json")
+    assert json.loads(done.stdout)["plot"] == "curves.png"
+    with Image.open("curves.png") as image:
+        assert image.format == "PNG"
+    assert curves(figures[0]) == {"win rate": [[0.3, 0.5], [0.4, 0.6]], "mean payoff": [[-0.1, 0.2], [0, 0.3]]}
+    assert [text.get_text() for text in figures[0].legends[0].get_texts()] == ["_first", "$x^$"]
+
+
+def test_a_solvers_run_gets_a_panel_of_its_own(cli, figures):
+    cli("plot", run_folder("cfr", SOLVED), "--out", "alone.svg")
+    cli("plot", "cfr", run_folder("ppo", TRAINED), "--labels", "a", "b")
+    assert "<svg" in Path("alone.svg").read_text()
+    assert curves(figures[0]) == {"NashConv": [[20, 2, 0.1]]} and figures[0].axes[0].get_yscale() == "log"
+    assert curves(figures[1]) == {"win rate": [[0.3, 0.5]], "mean payoff": [[-0.1, 0.2]], "NashConv": [[20, 2, 0.1]]}
+
+
+@pytest.mark.parametrize(
+    ("metrics", "flags", "cause"),
+    [
+        (TRAINED, ["nowhere"], "nowhere is not a training run"),
+        (TRAINED, ["--out", "run/metrics.csv"], "ends in .png"),
+        (TRAINED, ["--labels", "a", "b"], "--labels"),
+        ("steps,loss\n1,2\n", [], "nothing to draw"),
+        ("steps,win_rate\n1,high\n", [], "damaged"),
+    ],
+)
+def test_a_mistake_names_its_cause_and_writes_nothing(cli, metrics, flags, cause):
+    done = cli("plot", run_folder("run", metrics), *flags)
+    assert done.returncode == 2 and cause in done.stderr
+    assert [path.name for path in Path().iterdir()] == ["run"]
