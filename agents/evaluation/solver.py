@@ -23,7 +23,7 @@ from .walk import plan_of, values_and_best
 
 MAX_ITERATIONS = 100_000_000
 USUAL_ITERATIONS = 10_000
-USUAL_WORK = 200_000_000  # choices times iterations
+USUAL_WORK = 100_000_000  # choices times iterations
 _SECONDS_BETWEEN_SAVES = 60
 _CURVE_RATIO = 1.25  # between the iterations at one point of the curve and the next
 

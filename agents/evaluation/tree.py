@@ -21,7 +21,7 @@ from cardgym.envs.games.high_card import HighCard, strength
 
 CARDS = 52
 MAX_CHOICES = 1_500_000
-_SAMPLE = 500  # nodes of each level that an estimate of the size follows
+_SAMPLE = 1000  # nodes of each level that an estimate of the size follows
 _CHOICES_AT_ONCE = 2048
 
 
@@ -90,11 +90,11 @@ def build_tree(game: Game) -> Tree:
     nodes = _root(game)
     while len(nodes.seat):
         levels.append(nodes)
-        if (total := choices + np.count_nonzero(nodes.mask)) > MAX_CHOICES:
+        if (total := choices + int(nodes.mask.sum())) > MAX_CHOICES:
             raise _too_large(max(estimate, total))
         nodes, ended = _expand(game, nodes, choices)
         endings.append(ended)
-        choices = int(total)
+        choices = total
     nodes = _joined(levels)
     starts = np.cumsum([0, *(len(level.seat) for level in levels)])
     first = np.cumsum(np.append(game.players, nodes.mask.sum(axis=1)))
@@ -120,7 +120,7 @@ def estimated_choices(game: Game) -> float:
 
 
 def _too_large(choices: float) -> TreeTooLarge:
-    size = f"{round(choices, -5):,.0f}" if choices < 1e9 else f"{choices:.1e}"
+    size = f"{float(f'{choices:.2g}'):,.0f}" if choices < 1e9 else f"{choices:.1e}"
     return TreeTooLarge(
         f"this game's tree has about {size} choices (a legal action after a public history), "
         f"and the limit is {MAX_CHOICES:,}. It shrinks with a lower max_laps, fewer bet_sizes, fewer chips or players=2"
@@ -191,7 +191,7 @@ def _play_choices(game: Game, nodes: Nodes, first_choice: int) -> Iterator[tuple
 
 def _group(states: Array, going_on: Array) -> tuple[Array, Array, Array]:
     """Each distinct state that a choice leads to: the choice, an order that leads there, and flags for all that do."""
-    groups = []
+    groups: list[tuple[Array, Array, Array]] = []
     while not groups or going_on.any():
         choice = np.flatnonzero(going_on.any(axis=1))
         order = going_on[choice].argmax(axis=1)

@@ -101,24 +101,28 @@ def _settle_two(end: int, seat: int, last: Array, payoffs: Array, chance: float,
 def _settle_three(end: int, seat: int, last: Array, payoffs: Array, chance: float, plan: Array, gains: Array) -> None:
     """The same with two others, `a` and `b`. `a_under_b` sums over the pairs of their cards that lie in that order."""
     a, b, out = plan[last[end, (seat + 1) % 3]], plan[last[end, (seat + 2) % 3]], gains[last[end, seat]]
-    paid = payoffs[end, seat]
+    paid = payoffs[end, seat]  # each name below lists the cards from the lowest, with `x` for the seat's own
+    xab, xba, axb = chance * paid[0], chance * paid[1], chance * paid[2]
+    bxa, abx, bax = chance * paid[3], chance * paid[4], chance * paid[5]
     a_above = b_above = a_under_b = b_under_a = 0.0
-    for card in range(CARDS - 1, -1, -1):
-        out[card] += chance * (paid[0] * a_under_b + paid[1] * b_under_a)
-        a_under_b += a[card] * b_above
-        b_under_a += b[card] * a_above
-        a_above += a[card]
-        b_above += b[card]
+    for step in range(CARDS):
+        card = CARDS - 1 - step
+        a_here, b_here = a[card], b[card]
+        out[card] += xab * a_under_b + xba * b_under_a
+        a_under_b += a_here * b_above
+        b_under_a += b_here * a_above
+        a_above += a_here
+        b_above += b_here
     a_below = b_below = a_under_b = b_under_a = 0.0
     for card in range(CARDS):
-        a_above -= a[card]
-        b_above -= b[card]
-        between = paid[2] * a_below * b_above + paid[3] * b_below * a_above
-        out[card] += chance * (between + paid[4] * a_under_b + paid[5] * b_under_a)
-        a_under_b += a_below * b[card]
-        b_under_a += b_below * a[card]
-        a_below += a[card]
-        b_below += b[card]
+        a_here, b_here = a[card], b[card]
+        a_above -= a_here
+        b_above -= b_here
+        out[card] += axb * a_below * b_above + bxa * b_below * a_above + abx * a_under_b + bax * b_under_a
+        a_under_b += a_below * b_here
+        b_under_a += b_below * a_here
+        a_below += a_here
+        b_below += b_here
 
 
 @RowKernel
