@@ -18,10 +18,18 @@ class Agent:
     """
 
     name = "agent"
+    game: Game
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    def __init__(self, game: Game | None = None) -> None:
+        """With no game, it gets the one that it is loaded for."""
+        if game is not None:
+            self.game = game
         self.seed(None)
+
+    @classmethod
+    def defines(cls, *methods: str) -> bool:
+        """Whether a subclass overrides any of these."""
+        return any(getattr(cls, method) is not getattr(Agent, method) for method in methods)
 
     def seed(self, seed: int | None) -> None:
         """Start the agent's random choices again."""

@@ -28,6 +28,12 @@ class CustomAgent(Agent):
 
     def __init__(self, game: Game, player: Any, name: str) -> None:
         self.game, self.player, self.name = game, player, name
+        self._has_probabilities = hasattr(player, "probabilities")
+        if isinstance(player, Agent):  # a user's subclass, perhaps made with no arguments
+            if not player.defines("act", "choose", "distribution"):
+                raise InputError(f"the agent {quoted(name)} must define act, choose or distribution")
+            player.game = getattr(player, "game", game)
+            self._has_probabilities = player.defines("probabilities", "distribution")
 
     def seed(self, seed: int | None) -> None:
         if callable(getattr(self.player, "seed", None)):
@@ -61,7 +67,7 @@ class CustomAgent(Agent):
         return actions.astype(np.int64)
 
     def distribution(self, obs: Array, mask: Array) -> Array:
-        if not hasattr(self.player, "probabilities"):
+        if not self._has_probabilities:
             return self._deterministic(obs, mask)
         answer = self.player.probabilities(obs.astype(np.float32), mask.copy())
         chances = self._numbers(answer, "probabilities", mask.shape, obs, mask).astype(np.float64)
@@ -79,7 +85,7 @@ class CustomAgent(Agent):
     def _deterministic(self, obs: Array, mask: Array) -> Array:
         """Take a player with no `probabilities` as deterministic, and ask again to see that it is."""
         actions = self.choose(obs, mask)
-        for _ in range(max(1, 32 // len(actions))):
+        for _ in range(max(1, 32 // max(1, len(actions)))):
             if (changed := self.choose(obs, mask) != actions).any():
                 what = "answers the same turn differently, so it needs a probabilities(obs, mask) method"
                 raise self._fault(what, obs, mask, int(changed.argmax()))

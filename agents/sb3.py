@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 from stable_baselines3.common.vec_env import VecEnv
 
+from cardgym.envs.batch import MAX_TABLES
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError, whole
@@ -21,7 +23,7 @@ __all__ = ["make_vec_env"]
 
 def make_vec_env(env_id: str, n_envs: int = 1, seed: int | None = None, **arguments: Any) -> "CardVecEnv":
     """A `VecEnv` of `n_envs` tables on one `TableBatch`. It takes the arguments of `gym.make`, and `threads`."""
-    env = CardVecEnv(Learners(env_id, n_envs, **arguments))
+    env = CardVecEnv(Learners(env_id, whole("n_envs", n_envs, 1, MAX_TABLES), **arguments))
     if seed is not None:
         env.seed(whole("seed", seed, 0))
     return env
@@ -54,6 +56,8 @@ class CardVecEnv(VecEnv):
     def step_wait(self) -> tuple[Array, Array, Array, list[dict[str, Any]]]:
         """`info["action_mask"]` and `info["seat"]` go with the observation returned, even after a reset."""
         learners = self._learners
+        if learners.ended.any():
+            raise ResetNeeded("the episodes have not begun: call reset")
         rewards, illegal = learners.step(self._actions)
         done = learners.ended.copy()
         self._lengths += 1

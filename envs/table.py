@@ -79,6 +79,8 @@ class Table:
         """Start a new episode: the seed's next deal, fixed `hands`, or the deal that a batch gives this `number`."""
         how = NEXT_DEAL if number is None else whole("number", number, 0, 2**63 - 1)
         if hands is not None:
+            if number is not None:
+                raise InputError("a deal's number cannot go with hands")
             self._state.deck[:], how = self.game.stack_deck(hands), STACKED
         self._payoffs: Array = np.zeros(self.game.players)
         self._hands: list[_Hand] = []
@@ -120,7 +122,7 @@ class Table:
 
     def observe(self, seat: int | None = None) -> Array:
         """What a seat may know, as a `float32` vector; by default, the seat to act."""
-        if seat is None or (type(seat) is int and seat == self._seat):
+        if seat is None or (type(seat) is int and seat == self._seat != OVER):
             if self._seat == OVER:
                 raise InputError("the episode is over, so there is no seat to act: name the seat to observe")
             return self._obs[0].copy()
@@ -265,6 +267,8 @@ class Table:
 
     def record(self) -> dict[str, Any]:
         """The episode so far as a JSON-able dict, from which `from_record` makes the same table."""
+        if self._state.hand_number != len(self._hands) - 1 or self._state.deal_again:
+            raise InputError("this is one hand of a longer episode: record the table that it came from")
         moves: list[Any] = []
         for hand in range(len(self._hands)):
             _, whole_moves, begun = self._replayed(hand)

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
 from ..engine.compiler import Array
+from ..errors import unknown
 from ..registry import load_game
 from ..table import Table
 from .rendering import METADATA, checked_mode, render
@@ -23,6 +25,7 @@ class CardAECEnv(AECEnv):
         self.metadata = {**METADATA, "name": env_id, "is_parallelizable": False}
         self.render_mode = checked_mode(render_mode)
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
+        self.agents: list[str] = []
         self.action_spaces = {agent: spaces.Discrete(game.actions) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
@@ -53,10 +56,14 @@ class CardAECEnv(AECEnv):
 
     def observe(self, agent: str) -> dict[str, Array]:
         """Only the seat to act has legal actions: another seat's mask would show its hand."""
+        if agent not in self.possible_agents:
+            raise unknown("agent", agent, self.possible_agents)
         seat = self.possible_agents.index(agent)
         return {"observation": self.table.observe(seat), "action_mask": self.table.mask() * (seat == self.table.to_act)}
 
     def step(self, action: Any) -> None:
+        if not self.agents:
+            raise ResetNeeded("the episode is over, or has not begun: call reset")
         if self.table.done:
             self._was_dead_step(action)
             return

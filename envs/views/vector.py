@@ -8,8 +8,9 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ..batch import MAX_TABLES
 from ..engine.compiler import Array
-from ..errors import InputError, one_of
+from ..errors import InputError, one_of, whole
 from .learners import Learners
 from .seating import observation_space
 
@@ -29,10 +30,10 @@ class CardVectorEnv(VectorEnv):  # type: ignore[type-arg]
             raise InputError("the native vector env does not render: use gym.make, or vectorization_mode='sync'")
         name = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "").replace("-", "")
         self._mode = AutoresetMode(one_of("autoreset_mode", name, [mode.value for mode in AutoresetMode]))
+        self.num_envs = num_envs = whole("num_envs", num_envs, 1, MAX_TABLES)
         self._learners = Learners(env_id, num_envs, **arguments)
         self._started = False
         self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
-        self.num_envs = num_envs
         self.single_observation_space = observation_space(self._learners.game)
         self.single_action_space = spaces.Discrete(self._learners.game.actions)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -40,7 +41,10 @@ class CardVectorEnv(VectorEnv):  # type: ignore[type-arg]
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         options = options or {}
-        self._learners.reset(np.asarray(options.get("reset_mask", self._all())), seed, options.get("hands"))
+        where = np.asarray(options.get("reset_mask", self._all()))
+        if where.dtype != bool or where.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, not {where.dtype} of shape {where.shape}")
+        self._learners.reset(where, seed, options.get("hands"))
         super().reset(seed=None if seed is None else int(seed))
         self._started = True
         return self._learners.observations(), self._info(self._all())
