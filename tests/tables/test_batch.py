@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+
+from cardgym.envs import IllegalMove, InputError, Table, TableBatch
+
+HANDS = ["3S", "3H RJ", "4C 5C"]
+
+
+@pytest.fixture
+def batch():
+    return TableBatch("ClimbCards-v0", 3, seed=0)
+
+
+def test_where_steps_only_some_tables(batch):
+    batch.step([0, -7, 0], where=np.array([True, False, True]))
+    assert batch.to_act.tolist() == [1, 0, 1]
+
+
+def test_a_finished_table_is_dealt_anew(batch):
+    batch.deal(hands=HANDS, where=np.array([False, True, False]))
+    payoffs, done = batch.step([0, 0, 0])
+    assert payoffs.tolist() == [[0, 0, 0], [1, -0.5, -0.5], [0, 0, 0]]
+    assert (done.tolist(), batch.to_act.tolist()) == ([False, True, False], [1, 0, 1])
+
+
+def test_without_redeal_a_finished_table_waits_to_be_read(batch):
+    batch.deal(hands=HANDS)
+    batch.step([0, 0, 0], redeal=False)
+    table = Table("ClimbCards-v0", hands=HANDS)
+    table.play("3S")
+    assert (batch.to_act.tolist(), batch.mask.any()) == ([-1] * 3, False)
+    assert np.array_equal(batch.observe([0, 1, 2]), [table.observe(seat) for seat in range(3)])
+    with pytest.raises(IllegalMove, match="episode is over"):
+        batch.step([0, 0, 0])
+
+
+def test_a_numbered_deal_can_be_dealt_again(batch):
+    first = batch.obs.copy()
+    batch.deal(numbers=[2, 2, 0])
+    assert np.array_equal(batch.obs, first[[2, 2, 0]])
+
+
+def test_play_forced_skips_turns_with_one_legal_action(batch):
+    batch.deal(hands=["2S 3S KS", "4H", "5C"])
+    batch.step([2, 2, 0], play_forced=True)
+    assert batch.to_act.tolist() == [0, 0, 1]
+
+
+def test_reveal_shows_a_critic_the_other_hands(batch):
+    batch.deal(hands=["KS", "AH 2H", "3C"])
+    assert batch.reveal()[0].reshape(2, 15)[:, :4].tolist() == [[2, 1, 0, 0], [1, 1, 1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("actions", "cause"),
+    [
+        ([0, 0, 5], r"action 5 is illegal at table 2.*Legal actions: \[0, 1, 2, 3, 4\]"),
+        ([0, 6, 0], "action 6 is illegal at table 1"),
+        ([0, -1, 0], "action -1 is illegal at table 1"),
+        ([0, 0, 2**40], "illegal at table 2"),
+        ([0, 0], r"shape \(3,\)"),
+        (0, r"shape \(3,\)"),
+        ([0.0, 0.5, 1.0], "must be integers"),
+        ([True, False, True], "must be integers"),
+        (None, "must be integers"),
+    ],
+)
+def test_one_bad_action_leaves_the_whole_batch_unchanged(batch, actions, cause):
+    before = batch.obs.copy()
+    with pytest.raises(InputError, match=cause):
+        batch.step(actions)
+    assert np.array_equal(batch.observe(0), before)
+    batch.step([0, 0, 0])
+    assert batch.to_act.tolist() == [1, 1, 1]
+
+
+def test_the_mask_cannot_be_written_to(batch):
+    with pytest.raises(ValueError, match="read-only"):
+        batch.mask[0, 5] = 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"size": 0}, "size must be"),
+        ({"size": 2.0}, "size must be"),
+        ({"size": 2**31 - 1}, "GB of memory"),
+        ({"threads": 0}, "threads must be"),
+        ({"dtype": np.float64}, "float32 or int8"),
+        ({"device": "cpus"}, "Did you mean 'cpu'"),
+    ],
+)
+def test_bad_arguments_are_refused_by_name(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        TableBatch("DouDizhu-v0", **{"size": 4} | arguments)
+
+
+@pytest.mark.parametrize("seats", [3, -1, [0, 1, 3], [0, -1, 0], [0, 1]])
+def test_only_a_seat_at_the_table_can_be_observed(batch, seats):
+    with pytest.raises(InputError, match="seat"):
+        batch.observe(seats)
+
+
+def test_a_doudizhu_table_takes_under_5_kb():
+    batch = TableBatch("DouDizhu-v0", 100)
+    assert sum(array.nbytes for array in vars(batch).values() if isinstance(array, np.ndarray)) < 100 * 5000

@@ -1,0 +1,59 @@
+"""PettingZoo's turn-based view."""
+
+import pickle
+from collections import Counter
+
+import pytest
+from gymnasium.error import ResetNeeded
+
+from cardgym.envs import ENV_IDS, IllegalMove, InputError, aec_env
+
+
+def play_out(env):
+    """Each agent's rewards, as `last` reports them, when all play their last legal action."""
+    totals = Counter()
+    for agent in env.agent_iter():
+        seen, reward, terminated, _, _ = env.last()
+        totals[agent] += reward
+        env.step(None if terminated else seen["action_mask"].nonzero()[0][-1])
+    return [totals[agent] for agent in env.possible_agents]
+
+
+@pytest.mark.parametrize(("env_id", "rules"), [*((env_id, {}) for env_id in ENV_IDS), ("HighCard-v0", {"rounds": 5})])
+def test_rewards_add_up_to_the_payoffs_also_after_a_pickle(env_id, rules):
+    env = aec_env(env_id, **rules)
+    env.reset(seed=1)
+    twin = pickle.loads(pickle.dumps(env))
+    assert play_out(env) == play_out(twin) == env.table.payoffs.tolist() != [0, 0, 0]
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_only_the_seat_to_act_has_a_mask(env_id):
+    env = aec_env(env_id)
+    env.reset(seed=0)
+    env.step(env.observe("player_0")["action_mask"].argmax())
+    assert [agent for agent in env.agents if env.observe(agent)["action_mask"].any()] == ["player_1"]
+
+
+def test_hands_fix_the_deal_and_an_illegal_action_changes_nothing():
+    env = aec_env("ClimbCards-v0", render_mode="ansi")
+    env.reset(options={"hands": ["3S", "3H RJ", "4C 5C"], "other": 1})
+    assert "3H RJ" in env.render()
+    with pytest.raises(IllegalMove, match="the leader may not pass"):
+        env.step(5)
+    assert play_out(env) == [1, -0.5, -0.5]
+
+
+def test_a_step_outside_an_episode_needs_a_reset():
+    env = aec_env("Niuniu-v0")
+    with pytest.raises(ResetNeeded):
+        env.step(0)
+    env.reset(seed=0)
+    play_out(env)
+    with pytest.raises(ResetNeeded):
+        env.step(None)
+
+
+def test_an_unknown_agent_gets_the_nearest_name():
+    with pytest.raises(InputError, match="Did you mean 'player_1'"):
+        aec_env("Niuniu-v0").observe("player1")
