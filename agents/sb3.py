@@ -76,7 +76,7 @@ class CardVecEnv(VecEnv):
                 "episode": episode,
                 "TimeLimit.truncated": False,
             }
-        for table in np.flatnonzero(illegal):
+        for table in np.flatnonzero(illegal).tolist():
             infos[table]["illegal_action"] = True
         self._lengths[done] = self._returns[done] = 0
         return learners.observations(), (rewards * self.reward_scale).astype(np.float32), done, infos

@@ -46,8 +46,9 @@ def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
 
 def real(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a float, if it is a finite number in the range."""
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e300 and low <= float(value) <= high:
-        return float(value)
+    number: Any = value if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if abs(number) < 1e300 and low <= number <= high:
+        return float(number)
     allowed = "finite number" if math.isinf(low) else f"number from {low:g} to {high:g}"
     raise InputError(f"{name} must be a {allowed}, not {quoted(value)}")
 

@@ -39,6 +39,11 @@ class Table:
     ['RJ', 'pass']
     """
 
+    _seat: int
+    _payoffs: Array
+    _hands: list[_Hand]
+    _actions: list[int]
+
     def __init__(self, env_id: str, seed: int | None = None, hands: Sequence[str] | None = None, **rules: Any) -> None:
         self.game = load_game(env_id, **rules)
         self._key = seed_key(seed)
@@ -82,15 +87,15 @@ class Table:
             if number is not None:
                 raise InputError("a deal's number cannot go with hands")
             self._state.deck[:], how = self.game.stack_deck(hands), STACKED
-        self._payoffs: Array = np.zeros(self.game.players)
-        self._hands: list[_Hand] = []
-        self._actions: list[int] = []
+        self._payoffs = np.zeros(self.game.players)
+        self._hands = []
+        self._actions = []
         self._start_hand(how)
 
     def _start_hand(self, how: int) -> None:
         self._input[0] = how
         self._drivers.deal.loop(0, 1, *self._tables, self._input)
-        self._seat: int = self._to_act.item()
+        self._seat = self._to_act.item()
         self._hands.append(_Hand(self._octets.tobytes(), len(self._actions)))
 
     @property

@@ -117,7 +117,8 @@ class Planner(Agent):
 
     def choose(self, obs: Array, mask: Array) -> Array:
         actions = np.zeros(len(mask), np.int64)
-        choose_best(len(mask), np.require(obs, np.int8, "CW"), np.require(mask, np.int8, "CW"), self.direction, actions)
+        obs, mask = (np.require(array, np.int8, ["C", "W"]) for array in (obs, mask))
+        choose_best(len(mask), obs, mask, self.direction, actions)
         return actions
 
 

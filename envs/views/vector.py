@@ -15,7 +15,7 @@ from .learners import Learners
 from .seating import observation_space
 
 
-class CardVectorEnv(VectorEnv):  # type: ignore[type-arg]
+class CardVectorEnv(VectorEnv):
     """What `gym.make_vec(id, num_envs=n)` returns. It takes the single environment's arguments, and `threads`."""
 
     def __init__(
