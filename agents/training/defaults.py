@@ -5,12 +5,12 @@ from typing import Any
 from cardgym.envs.engine.game import Game
 
 _ON_POLICY = {"gamma": 1.0, "gae_lambda": 0.9, "entropy": 0.01, "final_entropy": 0.01, "value_weight": 0.5}
-_NETWORK = {"width": 128, "layers": 2, "threads": 2, "reward_scale": 1.0}
+_NETWORK = {"width": 128, "layers": 2, "threads": 1, "reward_scale": 1.0}
 _ALGOS: dict[str, dict[str, Any]] = {
-    "ppo": {"steps": 5_000_000, "tables": 512, "rollout": 16, "batch_size": 2048, "epochs": 2, "learning_rate": 2e-3}
+    "ppo": {"steps": 4_000_000, "tables": 512, "rollout": 16, "batch_size": 2048, "epochs": 2, "learning_rate": 2e-3}
     | {"clip": 0.2, **_ON_POLICY, **_NETWORK},
-    "a2c": {"steps": 5_000_000, "tables": 512, "rollout": 4, "learning_rate": 2e-3, **_ON_POLICY, **_NETWORK},
-    "dqn": {"steps": 2_000_000, "tables": 256, "rollout": 4, "batch_size": 512, "epochs": 4, "learning_rate": 1e-3}
+    "a2c": {"steps": 3_000_000, "tables": 512, "rollout": 4, "learning_rate": 2e-3, **_ON_POLICY, **_NETWORK},
+    "dqn": {"steps": 1_000_000, "tables": 256, "rollout": 4, "batch_size": 512, "epochs": 4, "learning_rate": 1e-3}
     | {"gamma": 1.0, "buffer_size": 100_000, **_NETWORK},
     "selfplay": {"steps": 12_000_000, "tables": 4096, "rollout": 16, "epochs": 1, "learning_rate": 2e-3}
     | {"muon_rate": 5e-3, "clip": 0.2, "magnet": 0.0, "init": None, **_ON_POLICY, **_NETWORK}
@@ -19,18 +19,20 @@ _ALGOS: dict[str, dict[str, Any]] = {
 ALGOS = tuple(_ALGOS)
 
 _DOUDIZHU: dict[str, dict[str, Any]] = {
-    "ppo": {"steps": 2_000_000, "epochs": 1, "batch_size": 1024},
-    "a2c": {"steps": 2_000_000},
-    "dqn": {"steps": 1_000_000},
-    "selfplay": {"steps": 60_000_000, "width": 192},
+    "ppo": {"steps": 1_000_000, "epochs": 1, "batch_size": 512},
+    "a2c": {"steps": 1_000_000},
+    "dqn": {"steps": 500_000},
+    "selfplay": {"steps": 60_000_000, "width": 192, "threads": 2},
 }
 _GAMES: dict[str, dict[str, dict[str, Any]]] = {
     "Niuniu-v0": {
         "ppo": {"steps": 4_000_000, "tables": 1024, "rollout": 8, "batch_size": 1024, "learning_rate": 3e-3}
         | {"entropy": 0.15, "final_entropy": 0.15, "width": 256},
     },
-    "NiuniuBanker-v0": {},
-    "HighCard-v0": {},
+    "NiuniuBanker-v0": {
+        "ppo": {"entropy": 0.03, "final_entropy": 0.0, "gae_lambda": 1.0, "width": 64, "steps": 5_000_000}
+    },
+    "HighCard-v0": {"ppo": {"entropy": 0.02, "final_entropy": 0.0, "steps": 3_000_000}},
     "DouDizhu-v0": _DOUDIZHU,
     "DouDizhuPlay-v0": _DOUDIZHU,
 }

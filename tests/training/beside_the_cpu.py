@@ -1,0 +1,53 @@
+"""Checks of `device="cuda"` against the CPU. A script, since Numba's simulator is chosen before Numba is imported."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from cardgym.agents import load_agent
+from cardgym.agents.training.loop import train
+from cardgym.envs import ENV_IDS, IllegalMove, InputError, TableBatch
+
+
+def same(tensor, array):
+    np.testing.assert_array_equal(tensor.cpu().numpy(), array)
+
+
+def tables(env_id):
+    rules = {"rounds": 3} if env_id == "HighCard-v0" else {}
+    dtype = np.int8 if "DouDizhu" in env_id else np.float32
+    cpu, gpu = (TableBatch(env_id, 11, 3, dtype=dtype, device=device, **rules) for device in ("cpu", "cuda"))
+    agent, ended, address = load_agent("random", env_id, seed=0, **rules), 0, gpu.obs.data_ptr()
+    with pytest.raises(IllegalMove):
+        gpu.step(torch.full((11,), -1))
+    with pytest.raises(InputError, match="integers"):
+        gpu.step(torch.zeros(11))
+    while ended < 15:
+        for name in ("obs", "mask", "to_act"):
+            same(getattr(gpu, name), getattr(cpu, name))
+        actions = agent.act(cpu.obs, cpu.mask)
+        payoffs, done = cpu.step(actions)
+        for ours, theirs in zip(gpu.step(torch.tensor(actions, device=gpu.obs.device)), (payoffs, done), strict=True):
+            same(ours, theirs)
+        ended += done.sum()
+    for batch in (cpu, gpu):
+        batch.deal(where=np.arange(11) % 2 == 0, numbers=np.arange(11) * 7)
+    same(gpu.observe(1), cpu.observe(1))
+    same(gpu.reveal(), cpu.reveal())
+    assert gpu.obs.data_ptr() == address
+
+
+def training(folder):
+    settings = {"env": "DouDizhu-v0", "tables": 8, "rollout": 2, "width": 16, "layers": 1, "threads": 1}
+    assert train(settings | {"device": "cuda", "steps": 32}, folder).steps == 32
+    assert train({"device": "cpu", "steps": 48}, resume=folder).steps == 48
+
+
+if __name__ == "__main__":
+    for each in ENV_IDS:
+        tables(each)
+    training(Path(sys.argv[1]))
+    print("all the same")
