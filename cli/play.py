@@ -1,10 +1,7 @@
 """`cardgym play`."""
 
 import re
-import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -69,7 +66,7 @@ def run(args: Args) -> None:
         whole("--seed", args.seed, 0)
     rules, screen = parse_rules(args.rule), Screen(args.lang)
     screen.listen()
-    with _hang_up_as_interrupt(), appending(args.record) if args.record else nullcontext() as record:
+    with appending(args.record) if args.record else nullcontext() as record:
         try:
             game = load_game(_menu(screen) if args.env is None else args.env, **rules)
             seat = None if args.seat is None else whole("--seat", args.seat, 0, game.players - 1)
@@ -80,33 +77,19 @@ def run(args: Args) -> None:
             advisor.seed(seed_key(args.seed, "advisor"))
             # Chips carry over within an episode, so a sitting is one long episode unless the rules say otherwise.
             carried = {"rounds": MAX_ROUNDS} if "rounds" in game.rules and "rounds" not in rules else {}
-            table = Table(game.id, args.seed, **game.rules | carried)
+            table = Table(game.id, args.seed, None, **game.rules | carried)
             _introduce(view, agents)
             Sitting(view, table, agents, advisor, args.advisor is not None, record, args.delay, args.hands).run()
-        except EOFError:
-            print()
-        except KeyboardInterrupt:
-            print()
-            raise
-
-
-@contextmanager
-def _hang_up_as_interrupt() -> Iterator[None]:
-    """Closing the terminal, or `kill`, leaves as Ctrl-C does: with the episode recorded."""
-    main = threading.current_thread() is threading.main_thread()
-    numbers = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if main and hasattr(signal, name)]
-    taken = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    for number in taken:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+        except (EOFError, KeyboardInterrupt) as leaving:
+            with suppress(OSError):  # the terminal may be gone
+                print(flush=True)
+            if isinstance(leaving, KeyboardInterrupt):
+                raise
 
 
 def _menu(screen: Screen) -> str:
-    grid, choices = Grid.grid(padding=(0, 2)), {}
+    grid = Grid.grid(padding=(0, 2))
+    choices: dict[str, str] = {}
     for _ in range(3):
         grid.add_column(overflow="fold")
     for number, env_id in enumerate(ENV_IDS, 1):

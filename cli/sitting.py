@@ -1,6 +1,9 @@
 """A sitting at the terminal: hand after hand, with a running score."""
 
-from collections.abc import Callable
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +19,30 @@ from .turn import Turn, command_in, obey, plain
 
 _YES = ("", "y", "yes", "是", "好", "要", "继续", "繼續", "再来", "再來")
 _NO = ("n", "no", "q", "否", "不", "不要", "不了")
+
+
+@contextmanager
+def _one_interrupt() -> Iterator[None]:
+    """`kill` and a closed terminal leave as Ctrl-C does, and a second signal cannot stop the record being written."""
+    main = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGHUP", "SIGTERM") if main and hasattr(signal, name)]
+    usual = (signal.SIG_DFL, signal.default_int_handler)
+    handlers = {number: handler for number in numbers if (handler := signal.getsignal(number)) in usual}
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        if not interrupted:
+            interrupted = True
+            raise KeyboardInterrupt
+
+    for number in handlers:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 @dataclass
@@ -34,7 +61,7 @@ class Sitting:
     def __post_init__(self) -> None:
         self.screen = self.view.screen
         self.totals = np.zeros(self.table.game.players)
-        self.hand_number = 1
+        self.hand_number, self.saved = 1, False
 
     @property
     def title(self) -> str:
@@ -43,16 +70,24 @@ class Sitting:
 
     def run(self) -> None:
         """Play until the person leaves. Leaving by `quit` or the end of input raises `EOFError`."""
-        while True:
+        with _one_interrupt():
             try:
-                if not self._play_episode():
-                    return
+                try:
+                    while self._play_episode():
+                        self._save()
+                        if not self._goes_on(self.table.last_hand()):
+                            break
+                        self.table.deal()
+                        self.saved = False
+                finally:
+                    self._save()
             finally:
-                if self.record and (record := self.table.record())["moves"]:
-                    self.record(record)
-            if not self._goes_on(self.table.last_hand()):
-                return
-            self.table.deal()
+                self._save()  # a terminal that closes ends the input and then sends a signal, which can stop the first
+
+    def _save(self) -> None:
+        if self.record and not self.saved and (record := self.table.record())["moves"]:
+            self.record(record)
+        self.saved = True
 
     def _play_episode(self) -> bool:
         """Returns whether it reached its end, and was not left between two of its hands."""

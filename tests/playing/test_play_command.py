@@ -1,5 +1,6 @@
 import json
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -170,6 +171,23 @@ def test_asking_for_hints_changes_nothing(play):
         play(lines, *flags, "--record", "games.jsonl")
     first, second = records()
     assert first == second
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_signals_that_arrive_while_leaving_do_not_lose_the_record(play, monkeypatch, name):
+    number, record = getattr(signal, name), Table.record
+
+    def interrupted(table):
+        signal.raise_signal(number)
+        return record(table)
+
+    monkeypatch.setattr(Table, "record", interrupted)
+    before = signal.signal(number, signal.default_int_handler)
+    try:
+        assert play(["1"], *CLIMB, "--record", "games.jsonl").returncode == 130
+    finally:
+        signal.signal(number, before)
+    assert [len(record["moves"]) for record in records()] == [3]
 
 
 def test_the_score_runs_on_over_hands(play):

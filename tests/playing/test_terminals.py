@@ -91,7 +91,10 @@ def test_a_terminal_without_suit_symbols_gets_letters(tmp_path):
     done = subprocess.run(command, input=b"\xff\xfe\r\nrules\r\n1\r\nn\r\n", capture_output=True, env=env, cwd=tmp_path)
     screen = done.stdout.decode("ascii")
     assert done.returncode == 0 and b"English is used" in done.stderr
-    assert Table("Niuniu-v0", 3).describe(0).splitlines()[1].removeprefix("seat 0: ") in screen and "Another hand?" in screen
+    assert (
+        Table("Niuniu-v0", 3).describe(0).splitlines()[1].removeprefix("seat 0: ") in screen
+        and "Another hand?" in screen
+    )
     assert not re.search(r"\\u2[56]", screen)  # neither a suit nor a piece of a box as an escape
 
 
