@@ -24,7 +24,7 @@ def run(kernel: RowKernel, rows: int, *tensors: Tensor) -> None:
 
 def as_tensor(array: Any) -> Tensor:
     """A batch's buffer as a tensor. Torch cannot share a read-only array, so that is copied."""
-    return array if isinstance(array, Tensor) else torch.from_numpy(np.require(array, requirements="CW"))
+    return array if isinstance(array, Tensor) else torch.from_numpy(np.require(array, requirements=["C", "W"]))
 
 
 @RowKernel

@@ -19,7 +19,7 @@ class MaskedDQN(DQN):
 
     def _setup_model(self) -> None:
         super()._setup_model()
-        self.next_masks = np.ones((*self.replay_buffer.rewards.shape, self.q_net.q_net[-1].out_features), bool)
+        self.next_masks = np.ones((*self.replay_buffer.rewards.shape, self.env.action_space.n), bool)
 
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "next_masks"]
@@ -32,7 +32,7 @@ class MaskedDQN(DQN):
         actions = np.where(get_action_masks(self.env), scores, -np.inf).argmax(axis=1)
         return actions, actions
 
-    def _store_transition(self, replay_buffer: Any, *transition: Any) -> None:  # type: ignore[override]
+    def _store_transition(self, replay_buffer: Any, *transition: Any) -> None:
         self.next_masks[replay_buffer.pos] = get_action_masks(self.env)
         super()._store_transition(replay_buffer, *transition)
 

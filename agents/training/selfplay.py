@@ -76,10 +76,9 @@ class SelfPlay(Learner):
         memory.require(
             plan.tables * (kept + 16 * plan.width * (plan.layers + 2)), f"rollouts of {plan.tables:,} tables"
         )
-        self.network = nn.ModuleDict({"policy": self.policy, "critic": self.critic})
-        if plan.magnet:
-            self.network["magnet"] = copy.deepcopy(self.policy, {id(encoder): encoder}).requires_grad_(False)
-        self.network.to(self.device)
+        self.magnet = copy.deepcopy(self.policy, {id(encoder): encoder}).requires_grad_(False) if plan.magnet else None
+        parts = {"policy": self.policy, "critic": self.critic, "magnet": self.magnet}
+        self.network = nn.ModuleDict({name: part for name, part in parts.items() if part}).to(self.device)
 
         self.trained = [*self.policy.parameters(), *self.critic.parameters()]
         layers = [self.policy.first, *self.policy.blocks, self.critic.public, self.critic.secret, self.critic.block]
@@ -96,8 +95,8 @@ class SelfPlay(Learner):
         self.warm = False
 
     def start_from(self, agent: SelfPlayAgent) -> None:
-        for name in self.network.keys() - {"critic"}:
-            self.network[name].load_state_dict(agent.policy.state_dict())
+        for policy in filter(None, (self.policy, self.magnet)):
+            policy.load_state_dict(agent.policy.state_dict())
 
     def forward(self, turns: Turns, secrets: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
         with torch.autocast("cuda", torch.bfloat16, enabled=self.device.type == "cuda"):
@@ -143,8 +142,8 @@ class SelfPlay(Learner):
         for _ in range(plan.epochs):
             for t in torch.randperm(plan.rollout, generator=self.random, device=self.device).tolist():
                 figures.append(self.learn(steps[t], gains[t], plan.entropy_at(progress)))
-        if plan.magnet:
-            for slow, fast in zip(self.network["magnet"].parameters(), self.policy.parameters(), strict=True):
+        if self.magnet:
+            for slow, fast in zip(self.magnet.parameters(), self.policy.parameters(), strict=True):
                 slow.lerp_(fast.detach(), MAGNET_SPEED)
         means = torch.stack(figures).mean(0).tolist()
         return plan.tables * plan.rollout * self.team.size, dict(
@@ -163,8 +162,8 @@ class SelfPlay(Learner):
         value_loss = (values - (step.values + gains).gather(1, step.seats)).square().mean() / 2
         entropy = -(probabilities * log_probabilities).sum() / len(turns)
         loss = policy_loss + plan.value_weight * value_loss - entropy_weight * entropy
-        if plan.magnet:
-            drift = log_probabilities - self.network["magnet"](turns)[0]
+        if self.magnet:
+            drift = log_probabilities - self.magnet(turns)[0]
             loss = loss + plan.magnet * (probabilities * drift).sum() / len(turns)
 
         self.network.zero_grad()

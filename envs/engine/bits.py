@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from .compiler import Array, kernel
 
-_I1, _I8, _I16, _I32, _I64 = (ir.IntType(width) for width in (1, 8, 16, 32, 64))
+_I1, _I8, _I32, _I64 = (ir.IntType(width) for width in (1, 8, 32, 64))
 
 
 def _counting(name: str, *extra: ir.Constant) -> Any:
@@ -63,23 +63,31 @@ def _store(builder: Any, signature: Any, window: Any, octets: Any) -> None:
     builder.store(octets, window, align=1)
 
 
-def _spread(builder: Any, bits: Any) -> Any:
-    """The low 16 bits as 16 bytes, each 0 or 1."""
-    lanes = ir.VectorType(_I16, 16)
-    first = builder.insert_element(lanes(None), builder.trunc(bits, _I16), _I32(0))
-    each = builder.shuffle_vector(first, first, ir.VectorType(_I32, 16)(None))
-    chosen = builder.and_(each, lanes([1 << lane for lane in range(16)]))
-    return builder.zext(builder.icmp_unsigned("!=", chosen, lanes(None)), ir.VectorType(_I8, 16))
+def _spread(builder: Any, bits: Any, lanes: int) -> Any:
+    """The low bits as one byte each, 0 or 1."""
+    octets = builder.bitcast(builder.trunc(bits, ir.IntType(lanes)), ir.VectorType(_I8, lanes // 8))
+    each = builder.shuffle_vector(octets, octets, ir.VectorType(_I32, lanes)([lane // 8 for lane in range(lanes)]))
+    own_bit = each.type([1 << lane % 8 for lane in range(lanes)])
+    return builder.zext(builder.icmp_unsigned("==", builder.and_(each, own_bit), own_bit), each.type)
+
+
+def _putting(row: Any, lanes: int) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        window = _window(context, builder, signature, values, lanes)
+        _store(builder, signature, window, _spread(builder, values[2], lanes))
+
+    return types.void(row, types.int64, types.int64), generate
 
 
 @intrinsic
 def put_bits(typing: Any, row: Any, at: Any, bits: Any) -> Any:
     """Write the low 16 bits to `row[at : at + 16]`. A shorter field must be written before the one after it."""
+    return _putting(row, 16)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        _store(builder, signature, _window(context, builder, signature, values, 16), _spread(builder, values[2]))
 
-    return types.void(row, types.int64, types.int64), generate
+@intrinsic
+def put_32_bits(typing: Any, row: Any, at: Any, bits: Any) -> Any:
+    return _putting(row, 32)
 
 
 @intrinsic
@@ -88,7 +96,7 @@ def add_bits(typing: Any, row: Any, at: Any, bits: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         window = _window(context, builder, signature, values, 16)
-        builder.store(builder.or_(builder.load(window, align=1), _spread(builder, values[2])), window, align=1)
+        builder.store(builder.or_(builder.load(window, align=1), _spread(builder, values[2], 16)), window, align=1)
 
     return types.void(row, types.int64, types.int64), generate
 
@@ -140,23 +148,27 @@ def mask_word(mask: Array, at: int) -> int:
 @kernel
 def count_legal(mask: Array) -> int:
     """How many actions a mask allows."""
-    count = 0
-    for at in range(0, len(mask), 64):
-        count += count_bits(mask_word(mask, at))
+    count = count_bits(mask_word(mask, len(mask) & -64)) if len(mask) & 63 else 0
+    for word in range(len(mask) >> 6):
+        count += count_bits(_get_word(mask, word << 6))
     return count
 
 
 @kernel
 def nth_legal(mask: Array, n: int) -> int:
     """The legal action that has `n` legal actions below it; -1 if there is none."""
-    for at in range(0, len(mask), 64):
-        word = mask_word(mask, at)
-        if n < count_bits(word):
-            for _ in range(n):
-                word &= word - 1
-            return at + lowest_bit(word)
+    at, word = 0, mask_word(mask, 0)
+    while n >= count_bits(word):
         n -= count_bits(word)
-    return -1
+        at += 64
+        if at >= len(mask):
+            return -1
+        word = mask_word(mask, at)
+    for skipped in range(3):  # `n` is mostly small and random, so a branch on it would be mispredicted
+        word &= word - (n > skipped)
+    for _ in range(n - 3):
+        word &= word - 1
+    return at + lowest_bit(word)
 
 
 @kernel

@@ -113,7 +113,9 @@ class CudaMemory(Memory):
 
     def exactly(self, name: str, values: Any, dtype: type) -> Any:
         # An empty slice has the tensor's type, and costs nothing to bring over.
-        super().exactly(name, values.flatten()[:0].detach().cpu() if isinstance(values, torch.Tensor) else values, dtype)
+        super().exactly(
+            name, values.flatten()[:0].detach().cpu() if isinstance(values, torch.Tensor) else values, dtype
+        )
         return self.array(values, dtype)
 
     def records(self, octets: Any, dtype: np.dtype[Any]) -> Any:

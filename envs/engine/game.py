@@ -12,10 +12,10 @@ reveal(state, rules, seat, out)     set, in a zeroed row, the cards hidden from 
 import dataclasses
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from functools import cached_property
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, cast
 
 import numpy as np
 
@@ -133,7 +133,7 @@ class Game(ABC):
     def packed_rules(self) -> Array:
         """The kernels' `rules`, as an array of one record. Its type must not depend on the options."""
         values = {"players": self.players, "deck_size": self.deck_size, "cards_dealt": self.cards_dealt}
-        values["deck_start"] = (self.state_dtype.fields or {})["deck"][1]
+        values["deck_start"] = cast(Any, self.state_dtype.fields)["deck"][1]
         values |= self.constants() | {f"at_{name}": start for name, start in self.layout.starts().items()}
         dtype = np.dtype([(name, np.int64, np.shape(value)) for name, value in values.items()], align=True)
         return np.array([tuple(values.values())], dtype)
@@ -242,7 +242,7 @@ def listed_hands(hands: Any, counts: Sequence[int], which: str) -> list[str]:
     return list(hands)
 
 
-def check_hand_size(holder: str, cards: Sequence[int], sizes: range) -> None:
+def check_hand_size(holder: str, cards: Sized, sizes: range) -> None:
     if len(cards) not in sizes:
         allowed = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else sizes[0]
         raise InputError(f"hands gives {holder} {len(cards)} cards, but the number must be {allowed}")

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...cards import NO_CARD
-from ...engine.bits import add_bits, count_bits, put_bits, put_bytes
+from ...engine.bits import add_bits, count_bits, put_32_bits, put_bits, put_bytes
 from ...engine.compiler import Array, kernel
 from ...engine.game import NOBODY, OVER, Rules, State, seats_after, state_dtype
 from ...engine.layout import Field, Layout
@@ -35,7 +35,6 @@ STATE = state_dtype(
     kickers_left=np.int8,
     top=np.int16,  # the body to beat, as an action; PASS when the seat to act leads
     body=np.int16,  # of the half-made move
-    moves=np.int16,
     plays=(np.int8, 3),
     bids=(np.int8, 3),  # for each seat, a bit for each bid that it made
     hands=(np.int64, 3),
@@ -45,7 +44,7 @@ STATE = state_dtype(
     spare=np.int64,
     top_move=np.int64,
     half_move=np.int64,
-    history=(np.int64, 16),  # a ring
+    history=(np.int64, HISTORY),
 )
 
 LAYOUT = Layout(
@@ -69,7 +68,7 @@ LAYOUT = Layout(
     Field("half_move", 8, "the half-made move", _MOVE_HIGH),
     Field("history", (HISTORY, 8), "the last 15 moves of the play, the latest first", _MOVE_HIGH),
 )
-AT: Any = namedtuple("AT", LAYOUT.starts())(**LAYOUT.starts())  # type: ignore[misc]
+AT: Any = namedtuple("AT", LAYOUT.starts())(**LAYOUT.starts())
 _RANK_OF = np.array([RANK_OF[card] for card in range(54)], np.int8)
 
 
@@ -212,8 +211,9 @@ def name_kicker(state: State, rank: int) -> None:
 
 @kernel
 def end_move(state: State, move: int) -> None:
-    state.history[state.moves & 15] = move
-    state.moves += 1
+    for age in range(HISTORY - 1, 0, -1):
+        state.history[age] = state.history[age - 1]
+    state.history[0] = move
     state.to_act = after(state.to_act) if state.hands[state.to_act] else OVER
 
 
@@ -231,8 +231,9 @@ def payoffs(state: State, rules: Rules, out: Array) -> None:
 
 @kernel
 def put_cards(obs: Array, at: int, cards: int) -> None:
-    for copies in range(4):
-        put_bits(obs, at + 15 * copies, cards >> 16 * copies)
+    rows = cards & 0x7FFF_0000_7FFF | cards >> 1 & 0x7FFF_0000_7FFF << 15  # two rows of 15 in each half
+    put_32_bits(obs, at, rows)
+    put_32_bits(obs, at + 30, rows >> 32)
 
 
 @kernel
@@ -255,15 +256,15 @@ def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
     put_cards(obs, AT.played + 120, state.played[third])
     landlord, top = state.landlord, state.top_move
     put_cards(obs, AT.bottom, 0 if landlord == NOBODY else state.bottom)
-    put_bits(obs, AT.top_kind, 1 << (top & 0xFF) >> 1)
-    put_bits(obs, AT.top_rank, row(0, top >> 8 * RANK_BYTE & 0xFF))
+    top_rank = row(0, top >> 8 * RANK_BYTE & 0xFF)
+    put_32_bits(obs, AT.top_kind, 1 << (top & 0xFF) >> 1 | top_rank << AT.top_rank - AT.top_kind)
     seats = seat_bit(seat, state.top_seat if top else NOBODY)
     seats |= seat_bit(seat, landlord) << AT.landlord - AT.top_seat
     seats |= (0 if landlord == NOBODY else seat_bit(landlord, seat)) << AT.role - AT.top_seat
     seats |= 1 << seat << AT.seat - AT.top_seat
     seats |= seat_bit(seat, state.to_act) << AT.to_act - AT.top_seat
-    put_bits(obs, AT.top_seat, seats)
-    put_bits(obs, AT.bids, state.bids[seat] | state.bids[second] << 3 | state.bids[third] << 6)
+    bids = state.bids[seat] | state.bids[second] << 3 | state.bids[third] << 6
+    put_32_bits(obs, AT.top_seat, seats | bids << AT.bids - AT.top_seat)
     for offset, other in ((0, seat + 0), (1, second), (2, third)):
         obs[AT.cards_left + offset] = count_bits(state.hands[other])
         obs[AT.plays + offset] = state.plays[other]
@@ -271,9 +272,8 @@ def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
     obs[AT.kickers_left] = state.kickers_left
     put_bytes(obs, AT.top_move, top)
     put_bytes(obs, AT.half_move, state.half_move)
-    moves = state.moves
     for age in range(HISTORY):
-        put_bytes(obs, AT.history + 8 * age, state.history[(moves - 1 - age) & 15])
+        put_bytes(obs, AT.history + 8 * age, state.history[age])
 
 
 @kernel
