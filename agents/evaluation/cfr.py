@@ -9,6 +9,7 @@ from .tree import CARDS, Tree
 from .walk import fill_gains, values_and_best
 
 _ALPHA, _BETA, _GAMMA = 1.5, 0.0, 2.0
+_BYTES_A_CHOICE = 3000  # four tables here, the tree, and the agent while it is saved
 _SLIGHT = 1e-30  # added to each positive regret, so that a node with none is played uniformly
 
 
@@ -16,7 +17,7 @@ class DiscountedCfr:
     """`average` is the weighted sum of the plans so far. With two seats it approaches an equilibrium."""
 
     def __init__(self, tree: Tree) -> None:
-        Memory().require(5 * 8 * CARDS * tree.choices, f"the solver's tables for {tree.choices:,} choices")
+        Memory().require(_BYTES_A_CHOICE * tree.choices, f"the solver's tables for {tree.choices:,} choices")
         self.tree, self.iterations = tree, 0
         self.regrets, self.plan, self.average, self.gains = (np.zeros((tree.choices, CARDS)) for _ in range(4))
         self.plan[: tree.game.players] = 1
