@@ -1,4 +1,4 @@
-"""Measure cardgym beside its peers, and print the ratios as Markdown. It needs the `peers` extra, and a quiet machine."""
+"""Measure cardgym beside its peers, and print the ratios as Markdown. It needs the `peers` extra and a quiet CPU."""
 
 import json
 import subprocess

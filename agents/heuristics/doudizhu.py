@@ -50,7 +50,8 @@ def wanted_bid(hand: int) -> int:
     """By the cards that win tricks, less the moves that must be got rid of."""
     controls = 2 * count_bits(hand & (1 << c.TWO) * c.EVERY_COPY) + 3 * (hand >> c.SMALL & 1) + 4 * (hand >> c.BIG & 1)
     worth = controls + count_bits(hand & (1 << c.ACE) * c.EVERY_COPY) + 4 * count_bombs(hand) - 2 * split(hand)[0]
-    return (worth >= -4) + (worth >= -2) + (worth >= 0)
+    # Among planners, a landlord of these worths wins about 50%, 58% and 65% of its hands.
+    return (worth >= -6) + (worth >= -3) + (worth >= -1)
 
 
 @kernel

@@ -9,6 +9,11 @@ from torch import Tensor
 from ..trained import TrainedAgent
 
 
+def under(prefix: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The part of a state whose names start with `prefix`, without it."""
+    return {name.removeprefix(prefix): value for name, value in state.items() if name.startswith(prefix)}
+
+
 class Learner(ABC):
     """A network and its optimisers, with tables to learn from."""
 
@@ -35,13 +40,10 @@ class Learner(ABC):
         return {name: value.detach().cpu().clone() for name, value in state.items()}
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        def under(prefix: str) -> dict[str, Tensor]:
-            return {name.removeprefix(prefix): value for name, value in state.items() if name.startswith(prefix)}
-
-        self.network.load_state_dict(under("network/"))
+        self.network.load_state_dict(under("network/", state))
         for number, optimiser in enumerate(self.optimisers):
             moments: dict[int, dict[str, Tensor]] = {}
-            for path, value in under(f"optimiser{number}/").items():
+            for path, value in under(f"optimiser{number}/", state).items():
                 parameter, name = path.split("/")
                 moments.setdefault(int(parameter), {})[name] = value
             optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

@@ -111,14 +111,14 @@ def _learner(plan: Plan, team: Team, start: Checkpoint, resumed: Path | None) ->
     torch.set_num_threads(plan.threads)
     learner: Learner
     if plan.algo == "selfplay":
-        from .selfplay import SelfPlay, starting_agent
+        from .selfplay import SelfPlay, starting_point
 
-        first = team.from_leader(lambda: starting_agent(plan)) if plan.init and not resumed else None
+        first = team.from_leader(lambda: starting_point(plan)) if plan.init and not resumed else None
         if first:
-            plan.adopt({name: first.details[name] for name in ("width", "layers")}, "init")
+            plan.adopt({name: first[0].details[name] for name in ("width", "layers")}, "init")
         learner = SelfPlay(plan, team, start.steps)
         if first:
-            learner.start_from(first)
+            learner.start_from(*first)
     elif team.size > 1:
         raise InputError(f"only --algo selfplay trains across processes, not {plan.algo}")
     else:

@@ -17,7 +17,8 @@ from ..loader import load_pretrained
 from ..networks.selfplay import Critic, Policy, SelfPlayAgent
 from ..networks.turns import Turns, as_tensor
 from ..trained import load_trained
-from .learner import Learner
+from .checkpoint import CHECKPOINT, Checkpoint
+from .learner import Learner, under
 from .muon import Muon
 from .settings import Plan
 from .team import Team
@@ -52,14 +53,14 @@ def advantages(values: Tensor, rewards: Tensor, done: Tensor, gamma: float, gae_
     return result
 
 
-def starting_agent(plan: Plan) -> SelfPlayAgent:
-    if plan.init.lower() == "pretrained":
-        agent = load_pretrained(plan.game, as_start=True)
-    else:
-        agent = load_trained(Path(plan.init).expanduser(), plan.game, as_start=True)
+def starting_point(plan: Plan) -> tuple[SelfPlayAgent, dict[str, Tensor]]:
+    """The agent that `init` names, and its critic's weights if its run still has a checkpoint."""
+    folder = None if plan.init.lower() == "pretrained" else Path(plan.init).expanduser()
+    agent = load_trained(folder, plan.game, as_start=True) if folder else load_pretrained(plan.game, as_start=True)
     if not isinstance(agent, SelfPlayAgent):
         raise InputError(f"init must be an agent that was trained with --algo selfplay, which {plan.init} was not")
-    return agent
+    saved = Checkpoint.load(folder).tensors if folder and (folder / CHECKPOINT).exists() else {}
+    return agent, under("network/critic.", saved)
 
 
 class SelfPlay(Learner):
@@ -94,7 +95,9 @@ class SelfPlay(Learner):
         )
         self.warm = False
 
-    def start_from(self, agent: SelfPlayAgent) -> None:
+    def start_from(self, agent: SelfPlayAgent, critic: dict[str, Tensor]) -> None:
+        if critic:
+            self.critic.load_state_dict(critic)
         for policy in filter(None, (self.policy, self.magnet)):
             policy.load_state_dict(agent.policy.state_dict())
 

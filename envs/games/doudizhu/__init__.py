@@ -116,7 +116,7 @@ class DouDizhu(Game):
         begun = ranks_of_move(state.half_move)
         if lacking := Counter(ranks) - Counter(ranks_in(state.hands[state.to_act]) + begun):
             shown = show_ranks(lacking.elements())
-            raise InputError(f"it is not in the hand, which lacks {shown}", f"手里没有 {shown}")
+            raise InputError(f"it is not in the hand, which lacks {shown} for it", f"手里的牌不够，还缺 {shown}")
         if not begun:
             return actions
         made = actions_of_move(state.half_move)
