@@ -16,7 +16,7 @@ _ALGOS: dict[str, dict[str, Any]] = {
 }
 _ALGOS["dqn"] |= {"learning_rate": 1e-3, "buffer_size": 100_000}
 _ALGOS["selfplay"] |= {"muon_rate": 5e-3, "gae_lambda": 0.85, "value_weight": 2.0, "magnet": 0.0, "init": None}
-_ALGOS["selfplay"] |= {"entropy": 0.1, "final_entropy": 0.03}
+_ALGOS["selfplay"] |= {"entropy": 0.1, "final_entropy": 0.03, "barrier": 0.0}
 ALGOS = tuple(_ALGOS)
 
 _DOUDIZHU: dict[str, dict[str, Any]] = {
@@ -32,7 +32,7 @@ _NIUNIU = {"entropy": 0.15, "final_entropy": 0.15}
 _GAMES: dict[str, dict[str, dict[str, Any]]] = {
     "Niuniu-v0": {
         "ppo": _NIUNIU
-        | {"steps": 2_500_000, "width": 256, "tables": 1024, "rollout": 8, "batch_size": 1024, "learning_rate": 3e-3},
+        | {"steps": 1_600_000, "width": 256, "tables": 1024, "rollout": 8, "batch_size": 1024, "learning_rate": 3e-3},
         "selfplay": _NIUNIU | {"final_entropy": 0.1},
     },
     "NiuniuBanker-v0": {
@@ -41,7 +41,8 @@ _GAMES: dict[str, dict[str, dict[str, Any]]] = {
     },
     "HighCard-v0": {
         "ppo": {"steps": 3_000_000, "entropy": 0.02, "final_entropy": 0.0},
-        "selfplay": {"steps": 8_000_000, "width": 64, "magnet": 0.3},
+        "selfplay": {"steps": 8_000_000, "width": 64, "magnet": 0.3, "barrier": 1e-3}
+        | {"entropy": 0.01, "final_entropy": 0.003},
     },
     "DouDizhu-v0": _DOUDIZHU,
     "DouDizhuPlay-v0": _DOUDIZHU,

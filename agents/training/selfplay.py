@@ -168,6 +168,8 @@ class SelfPlay(Learner):
         if self.magnet:
             drift = log_probabilities - self.magnet(turns)[0]
             loss = loss + plan.magnet * (probabilities * drift).sum() / len(turns)
+        if plan.barrier:  # unlike the entropy's, its gradient does not vanish with an action's probability
+            loss = loss - plan.barrier * log_probabilities.sum() / len(turns)
 
         self.network.zero_grad()
         loss.backward()

@@ -76,6 +76,8 @@ class Settings:
     """Its weight at the end."""
     magnet: float | None = _setting(real, 0, 10)
     """Self-play: the weight of the pull toward a slowly moving copy of the policy."""
+    barrier: float | None = _setting(real, 0, 10)
+    """Self-play: the weight of a log barrier, which keeps every legal action from dying out."""
     gamma: float | None = _setting(real, 0, 1)
     """The discount."""
     gae_lambda: float | None = _setting(real, 0, 1)

@@ -69,6 +69,23 @@ def test_every_game_trains_and_samples_only_where_there_is_bluffing(env_id):
     assert (chances.max() < 1) == (env_id in ("HighCard-v0", "NiuniuBanker-v0"))
 
 
+@pytest.mark.parametrize(
+    ("weights", "logit", "push"),
+    [
+        ({"entropy": 0.1}, -30, 0),  # a dead action gets no help from the entropy
+        ({"barrier": 0.01}, -30, 0.01),  # the barrier's slope is its weight, less ten times that times the chance
+        ({"magnet": 0.3}, 0, 0),  # the policy is where its slow copy is
+        ({"magnet": 0.3}, np.log(9), -0.3 * np.log(9) / 4),  # at a chance p of 1/2, KL's slope is p (1 - p) log 9
+    ],
+)
+def test_what_moves_an_action_when_no_action_has_an_advantage(weights, logit, push):
+    quiet = {"env": "Niuniu-v0", "tables": 8, "entropy": 0, "value_weight": 0}
+    learner = SelfPlay(Plan(SMALL | quiet | weights), Team(), 0)
+    learner.policy.action_bias.data[0] = logit
+    learner.learn(learner.decide(), torch.zeros(8, 3), learner.plan.entropy)
+    assert -learner.policy.action_bias.grad[0].item() == pytest.approx(push, abs=1e-6)
+
+
 def test_a_game_of_nothing_but_forced_turns_trains():
     plan = Plan(SMALL | {"env": "ClimbCards-v0", "rules": {"hand_size": 1}, "tables": 4})
     assert SelfPlay(plan, Team(), 0).update(0)[1]["entropy"] == 0
