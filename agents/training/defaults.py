@@ -19,10 +19,12 @@ _ALGOS["selfplay"] |= {"muon_rate": 5e-3, "gae_lambda": 0.85, "value_weight": 2.
 _ALGOS["selfplay"] |= {"entropy": 0.1, "final_entropy": 0.03, "barrier": 0.0}
 ALGOS = tuple(_ALGOS)
 
+# Among `planner`s a beginner wins only as a peasant whose partner goes out, so it would learn to pass.
+_WITHIN_REACH = {"opponents": ["smallest"]}
 _DOUDIZHU: dict[str, dict[str, Any]] = {
-    "ppo": {"steps": 1_000_000, "epochs": 1, "batch_size": 512},
-    "a2c": {"steps": 1_000_000},
-    "dqn": {"steps": 500_000},
+    "ppo": _WITHIN_REACH | {"steps": 1_000_000, "epochs": 1, "batch_size": 512},
+    "a2c": _WITHIN_REACH | {"steps": 1_000_000},
+    "dqn": _WITHIN_REACH | {"steps": 500_000},
     "selfplay": {"steps": 50_000_000, "tables": 4096, "rollout": 16, "threads": 2},
 }
 _DOUDIZHU_ON_GPU = {"steps": 10**9, "tables": 32_768, "width": 768, "layers": 3, "muon_rate": 1.5e-3}

@@ -25,6 +25,11 @@ def test_a_short_run_beats_random_and_its_model_zip_is_the_same_agent(tmp_path, 
     assert ours.act(batch.obs, batch.mask).tolist() == theirs.act(batch.obs, batch.mask).tolist()
 
 
+def test_ppo_learns_to_play_dou_dizhu_and_not_to_lean_on_its_partner(tmp_path):
+    train({"env": "DouDizhuPlay-v0", "algo": "ppo", "steps": 120_000}, tmp_path / "run")
+    assert evaluate(tmp_path / "run", "DouDizhuPlay-v0", "random", deals=500).win_rate_ci95[0] > 0.6
+
+
 @pytest.mark.parametrize("algo", LEARNERS)
 @pytest.mark.parametrize("env_id", ENV_IDS)
 def test_every_learner_takes_only_legal_actions_in_every_game(env_id, algo):
