@@ -14,7 +14,8 @@ from cardgym.envs import ENV_IDS, InputError
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_a_bundled_agent_plays_legally_and_beats_random(env_id, rules):
     """The tables raise on an illegal action, and an agent made for other rules would warn."""
-    assert evaluate("pretrained", env_id, "random", deals=1000, **rules).payoff_ci95[0] > 0
+    deals = 20_000 if env_id == "HighCard-v0" else 1000  # all-ins make its payoffs vary widely
+    assert evaluate("pretrained", env_id, "random", deals=deals, **rules).payoff_ci95[0] > 0
 
 
 def test_the_weights_are_small():
