@@ -33,6 +33,7 @@ torch.save(seen, f"seen{rank}.pt")
 sys.exit(status)
 """
 FLAGS = ["--env", "ClimbCards-v0", "--algo", "selfplay", "--tables", "256", "--width", "32", "--threads", "1", "--json"]
+FLAGS += ["--rollout", "16"]
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
 
 
