@@ -6,12 +6,13 @@ if __name__ == "agents":
     alias(__name__)
 else:
     from .agent import Agent
-    from .evaluation.exploit import Exploitability, exploitability
+    from .analysis.exploit import Exploitability, exploitability
+    from .analysis.solver import Solution, solve
     from .evaluation.match import Evaluation, Score, evaluate
     from .evaluation.paired import Comparison, compare
     from .evaluation.round_robin import Tournament, tournament
-    from .evaluation.solver import Solution, solve
     from .loader import load_agent
+    from .registry import register_agents
 
     __all__ = [
         "Agent",
@@ -25,6 +26,7 @@ else:
         "evaluate",
         "exploitability",
         "load_agent",
+        "register_agents",
         "solve",
         "tournament",
     ]

@@ -13,10 +13,8 @@ from cardgym.envs.registry import load_game
 
 from .agent import Agent
 from .custom import CustomAgent, FunctionAgent
-from .heuristics import heuristic_names, load_heuristic
-from .trained import Misfit, TrainedAgent, load_trained
-
-BUNDLED = Path(__file__).with_name("pretrained")
+from .registry import agents_of, heuristic_names, heuristics_of
+from .trained import IncompatibleAgent, TrainedAgent, load_trained
 
 
 def load_agent(spec: Any, env_id: str, seed: int | None = None, **rules: Any) -> Agent:
@@ -61,14 +59,22 @@ def agent_for(spec: Any, game: Game) -> Agent:
     raise InputError(f"{unknown('agent', text, agent_names(game.id), game.id)}; or a run's folder; or module:name")
 
 
+def load_heuristic(name: str, game: Game) -> Agent:
+    agent: Agent = heuristics_of(game.id)[name](game)
+    agent.name = name
+    return agent
+
+
 def load_pretrained(game: Game, as_start: bool = False) -> TrainedAgent:
     """The bundled agent: the one in `<id>-<value>` if a rule has that value, or else the one in `<id>`."""
-    special = [BUNDLED / f"{game.id}-{value}" for value in game.rules.values() if isinstance(value, str)]
+    if (bundled := agents_of(game.id).pretrained) is None:
+        raise InputError(f"{game.id} has no pretrained agent. Train one: cardgym train --env {game.id}")
+    special = [bundled / f"{game.id}-{value}" for value in game.rules.values() if isinstance(value, str)]
     try:
-        return load_trained(next(filter(Path.is_dir, special), BUNDLED / game.id), game, "pretrained", as_start)
-    except Misfit as error:
+        return load_trained(next(filter(Path.is_dir, special), bundled / game.id), game, "pretrained", as_start)
+    except IncompatibleAgent as error:
         flags = " ".join(["--env", game.id, *rule_flags(game)])
-        raise Misfit(f"{error}. Train one for these rules: cardgym train {flags} --algo selfplay") from None
+        raise IncompatibleAgent(f"{error}. Train one for these rules: cardgym train {flags} --algo selfplay") from None
 
 
 def rule_flags(game: Game) -> list[str]:
@@ -116,7 +122,7 @@ def _from_object(player: Any, game: Game, name: str) -> Agent:
     if isinstance(player, Agent) and hasattr(player, "game"):
         made_for, wanted = ((g.id, g.layout.sizes(), g.action_set) for g in (player.game, game))
         if made_for != wanted:
-            raise Misfit(f"the agent {player.name} was loaded for {player.game!r}, not for {game!r}")
+            raise IncompatibleAgent(f"the agent {player.name} was loaded for {player.game!r}, not for {game!r}")
         if type(player).__module__.startswith("cardgym."):
             return player
     if hasattr(player, "act"):

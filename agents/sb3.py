@@ -12,20 +12,20 @@ from stable_baselines3.common.vec_env import VecEnv
 from cardgym.envs.batch import MAX_TABLES
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
-from cardgym.envs.errors import InputError, whole
+from cardgym.envs.errors import InputError, check_int
 from cardgym.envs.views.learners import Learners
 from cardgym.envs.views.seating import observation_space
 
-from .trained import Misfit, TrainedAgent
+from .trained import IncompatibleAgent, TrainedAgent
 
 __all__ = ["make_vec_env"]
 
 
 def make_vec_env(env_id: str, n_envs: int = 1, seed: int | None = None, **arguments: Any) -> "CardVecEnv":
     """A `VecEnv` of `n_envs` tables on one `TableBatch`. It takes the arguments of `gym.make`, and `threads`."""
-    env = CardVecEnv(Learners(env_id, whole("n_envs", n_envs, 1, MAX_TABLES), **arguments))
+    env = CardVecEnv(Learners(env_id, check_int("n_envs", n_envs, 1, MAX_TABLES), **arguments))
     if seed is not None:
-        env.seed(whole("seed", seed, 0))
+        env.seed(check_int("seed", seed, 0))
     return env
 
 
@@ -117,7 +117,7 @@ class ModelAgent(TrainedAgent):
         self.policy, self.name = model.policy, type(model).__name__
         shape, actions = model.observation_space.shape, getattr(model.action_space, "n", None)
         if (shape, actions) != ((game.layout.size,), game.actions):
-            raise Misfit(
+            raise IncompatibleAgent(
                 f"the {self.name} model was made for observations of shape {shape} and {actions} actions, "
                 f"but {game.id} has ({game.layout.size},) and {game.actions}"
             )

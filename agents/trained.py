@@ -10,7 +10,7 @@ import safetensors.numpy
 
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
-from cardgym.envs.errors import InputError, flag, quoted
+from cardgym.envs.errors import InputError, check_bool, quoted
 
 from .agent import Agent, masked_softmax, one_hot, sample
 from .files import read_json, write_json, write_whole
@@ -20,11 +20,11 @@ DESCRIPTION, WEIGHTS = "agent.json", "agent.safetensors"
 _KINDS = {
     "mlp": "networks.mlp:MlpAgent",
     "selfplay": "networks.selfplay:SelfPlayAgent",
-    "solved": "evaluation.solved:SolvedAgent",
+    "solved": "games.high_card.solved:SolvedAgent",
 }
 
 
-class Misfit(InputError):
+class IncompatibleAgent(InputError):
     """An agent that was made for another id, layout or set of actions."""
 
 
@@ -36,7 +36,7 @@ class TrainedAgent(Agent):
     def __init__(self, game: Game, weights: dict[str, Array], details: dict[str, Any]) -> None:
         super().__init__(game)
         self.weights, self.details = weights, details
-        self.samples = flag("samples", details["samples"])
+        self.samples = check_bool("samples", details["samples"])
 
     def logits(self, obs: Array, mask: Array) -> Array:
         """A score for each action; minus infinity for an illegal one."""
@@ -72,9 +72,9 @@ def _check_fit(name: str, description: dict[str, Any], game: Game, as_start: boo
     made_for = f"the agent {name} was made for {quoted(description['env'])[1:-1]}"
     same_layout = list(layout.items()) == list(game.layout.sizes().items())
     if description["env"] != game.id and not (as_start and same_layout):
-        raise Misfit(f"{made_for}, not for {game.id}")
+        raise IncompatibleAgent(f"{made_for}, not for {game.id}")
     if not same_layout or description["actions"] != game.action_set:
-        raise Misfit(
+        raise IncompatibleAgent(
             f"{made_for} with {was or 'another layout'} (observations of {sum(layout.values())} numbers, "
             f"{description['actions']}), not with {now or 'this one'} ({game.layout.size} numbers, {game.action_set})"
         )
@@ -95,7 +95,7 @@ def load_trained(folder: Path, game: Game, name: str | None = None, as_start: bo
             raise ValueError("its weights are not all finite")
         build = getattr(importlib.import_module(f".{module}", __package__), kind)
         agent: TrainedAgent = build(game, weights, description["details"])
-    except Misfit:
+    except IncompatibleAgent:
         raise
     except (
         OSError,

@@ -32,7 +32,7 @@ def batch_play(env_id: str, tables: int = 1024, dtype: Any = np.float32, agent: 
 
 def engine_steps(tables: int, threads: int = 1, device: str = "cpu") -> Work:
     """Dou Dizhu decisions, with the random choice on the same threads or device."""
-    from cardgym.agents.heuristics.uniform import choose_uniformly
+    from cardgym.agents.uniform import choose_uniformly
 
     batch = TableBatch("DouDizhuPlay-v0", tables, seed=0, dtype=np.int8, threads=threads, device=device)
     actions, calls = batch.to_act * 0, 0
@@ -71,13 +71,13 @@ def training(algo: str, **settings: Any) -> Work:
     """Updates of the default Dou Dizhu learner."""
     import torch
 
+    from cardgym.agents.training.distributed import Distributed
     from cardgym.agents.training.sb3_learners import Ppo
     from cardgym.agents.training.selfplay import SelfPlay
     from cardgym.agents.training.settings import Plan
-    from cardgym.agents.training.team import Team
 
     plan = Plan({"env": "DouDizhuPlay-v0", "algo": algo, "threads": 1} | settings)
-    learner = SelfPlay(plan, Team(), 0) if algo == "selfplay" else Ppo(plan, 0)
+    learner = SelfPlay(plan, Distributed(), 0) if algo == "selfplay" else Ppo(plan, 0)
 
     def work() -> int:
         torch.set_num_threads(plan.threads)

@@ -6,7 +6,7 @@ from pathlib import Path
 import tyro
 
 from cardgym.agents import evaluate
-from cardgym.agents.heuristics import OUTSIDERS, heuristic_names
+from cardgym.agents.registry import agents_of, heuristic_names
 from cardgym.agents.training.loop import train
 from cardgym.cli.output import score_cells, with_interval
 from cardgym.envs import ENV_IDS
@@ -27,7 +27,9 @@ def main(args: Args) -> None:
     for env_id in args.envs:
         if not (args.runs / env_id).exists():
             train({"env": env_id, "algo": "ppo"}, args.runs / env_id)
-        agents: dict[str, str | Path] = {f"`{name}`": name for name in heuristic_names(env_id) if name not in OUTSIDERS}
+        agents: dict[str, str | Path] = {
+            f"`{name}`": name for name in heuristic_names(env_id) if name not in agents_of(env_id).outsiders
+        }
         agents |= {"default `ppo`": args.runs / env_id, "`pretrained`": "pretrained"}
         deals = 10_000 if env_id.startswith("DouDizhu") else 100_000
         for number, (label, agent) in enumerate(agents.items()):

@@ -11,7 +11,7 @@ from typing import Any
 import cardgym
 from cardgym.envs.errors import InputError, unknown
 
-from .output import harmless, tolerate_any_encoding
+from .output import escape, tolerate_any_encoding
 
 COMMANDS = {
     "train": "train an agent",
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             status = _run(name, flags)
         sys.stdout.flush()
     except InputError as error:
-        print(f"error: {harmless(str(error))}", file=sys.stderr)
+        print(f"error: {escape(str(error))}", file=sys.stderr)
         return MISTAKE
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -62,7 +62,7 @@ def _run(name: str, flags: list[str]) -> int:
         raise unknown("command", name, COMMANDS)
     import tyro
 
-    command = importlib.import_module(f".{name}", __package__)
+    command = importlib.import_module(f".commands.{name}", __package__)
     config = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
     try:
         args = tyro.cli(command.Args, prog=f"cardgym {name}", args=flags, config=config)
@@ -72,4 +72,4 @@ def _run(name: str, flags: list[str]) -> int:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {harmless(str(message))}", file=sys.stderr)
+    print(f"warning: {escape(str(message))}", file=sys.stderr)

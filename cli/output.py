@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-def harmless(text: str) -> str:
+def escape(text: str) -> str:
     """The text with its control characters, line ends included, written out as escapes."""
     return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text)
 
@@ -44,11 +44,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], numbers_
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for number, heading in enumerate(headings):
-        table.add_column(
-            Text(harmless(heading)), justify="right" if number >= numbers_from else "left", overflow="fold"
-        )
+        table.add_column(Text(escape(heading)), justify="right" if number >= numbers_from else "left", overflow="fold")
     for row in rows:
-        table.add_row(*(Text(harmless(cell)) for cell in row))
+        table.add_row(*(Text(escape(cell)) for cell in row))
     console().print(table)
 
 
@@ -84,14 +82,14 @@ def progress_bar(title: str) -> Iterator[Callable[..., None]]:
     bar = progress.Progress(
         *columns, console=screen, transient=True, disable=not screen.is_terminal, refresh_per_second=2
     )
-    task, logged = bar.add_task(harmless(title), total=1, note=""), began
+    task, logged = bar.add_task(escape(title), total=1, note=""), began
 
     def show(share: float, note: str = "") -> None:
         nonlocal logged
         bar.update(task, completed=share, note=note)
         if not screen.is_terminal and time.monotonic() - logged >= 15:
             logged = time.monotonic()
-            print(f"{harmless(title)} {share:4.0%} {note}".rstrip(), file=sys.stderr, flush=True)
+            print(f"{escape(title)} {share:4.0%} {note}".rstrip(), file=sys.stderr, flush=True)
 
     with redirect_stdout(sys.stderr), bar if screen.is_terminal else nullcontext():
         yield show

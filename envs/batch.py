@@ -10,7 +10,7 @@ from .engine.chance import seed_key
 from .engine.compiler import MAX_THREADS, Array, RowKernel
 from .engine.drivers import NEXT_DEAL, REDEAL, SKIP, STACKED, WITHIN_EPISODE, check_actions, drivers
 from .engine.memory import memory_on
-from .errors import IllegalMove, InputError, quoted, whole
+from .errors import IllegalMove, InputError, check_int, quoted
 from .registry import load_game
 
 MAX_TABLES = 2**31 - 1
@@ -41,8 +41,8 @@ class TableBatch:
         **rules: Any,
     ) -> None:
         self.game = game = load_game(env_id, **rules)
-        self.size = size = whole("size", size, 1, MAX_TABLES)
-        self.threads = whole("threads", threads, 1, MAX_THREADS)
+        self.size = size = check_int("size", size, 1, MAX_TABLES)
+        self.threads = check_int("threads", threads, 1, MAX_THREADS)
         self._key = seed_key(seed)
         self._dtype = _checked_dtype(dtype, game.layout.fits_int8, env_id)
         self._memory = memory = memory_on(device)
@@ -119,7 +119,7 @@ class TableBatch:
         """New observations for one seat, or for a seat at each table. Rows outside `where` are zeros."""
         chosen = self._memory.zeros(self.size, np.int64)
         if np.ndim(seats) == 0:
-            chosen[:] = whole("seat", seats, 0, self.game.players - 1)
+            chosen[:] = check_int("seat", seats, 0, self.game.players - 1)
         else:
             chosen[:] = self._per_table("seats", seats, np.int64)
             if chosen.min() < 0 or chosen.max() >= self.game.players:

@@ -34,7 +34,7 @@ def unknown(what: str, name: object, known: Iterable[str], where: str = "") -> I
     return InputError(f"unknown {what} {quoted(name)}{where and ' for ' + where}.{hint} {choices}")
 
 
-def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
+def check_int(name: str, value: Any, low: int, high: int | None = None) -> int:
     """`value` as an int, if it is a whole number in the range. `True` and `2.0` are not."""
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
@@ -44,7 +44,7 @@ def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
     raise InputError(f"{name} must be a whole number {allowed}, not {quoted(value)}")
 
 
-def real(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+def check_float(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a float, if it is a finite number in the range."""
     number: Any = value if isinstance(value, Real) and not isinstance(value, bool) else math.nan
     if abs(number) < 1e300 and low <= number <= high:
@@ -53,14 +53,14 @@ def real(name: str, value: Any, low: float = -math.inf, high: float = math.inf) 
     raise InputError(f"{name} must be a {allowed}, not {quoted(value)}")
 
 
-def flag(name: str, value: Any) -> bool:
+def check_bool(name: str, value: Any) -> bool:
     """`value` as a bool, if it is Python's or NumPy's."""
     if type(value).__name__ != "bool":
         raise InputError(f"{name} must be True or False, not {quoted(value)}")
     return bool(value)
 
 
-def one_of(name: str, value: Any, choices: Iterable[str]) -> str:
+def check_choice(name: str, value: Any, choices: Iterable[str]) -> str:
     """The choice that `value` names, in any letter case."""
     names = {choice.lower(): choice for choice in choices}
     if not isinstance(value, str) or value.lower() not in names:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from .errors import InputError, quoted, real
+from .errors import InputError, check_float, quoted
 
 FORMAT = 1
 
@@ -52,7 +52,7 @@ class Record:
         key, deals = _part(chance, "key", str), _part(chance, "hands", list, list)
         if not re.fullmatch("[0-7][0-9a-f]{15}", key.lower()) or not deals:
             raise InputError(f"the record is damaged: 'chance' is {quoted(chance)}")
-        payoffs = [real("each of the record's payoffs", payoff) for payoff in _part(record, "payoffs", list)]
+        payoffs = [check_float("each of the record's payoffs", payoff) for payoff in _part(record, "payoffs", list)]
         moves, half_move = _part(record, "moves", list, str), _part(record, "half_move", list, int)
         return cls(
             _part(record, "env", str), _part(record, "rules", dict), int(key, 16), deals, moves, half_move, payoffs

@@ -30,6 +30,11 @@ def game_class(env_id: str) -> type[Game]:
     return found
 
 
+def built_in_folder(env_id: str) -> str | None:
+    """The name of a built-in game's folder; `None` for any other id."""
+    return _GAMES[env_id].partition(":")[0] if env_id in _GAMES else None
+
+
 def load_game(env_id: str, /, **rules: Any) -> Game:
     """The game of an id, under checked options."""
     game = game_class(env_id)

@@ -12,7 +12,7 @@ from .engine.compiler import Array
 from .engine.drivers import NEXT_DEAL, NEXT_HAND, STACKED, WITHIN_HAND, drivers
 from .engine.game import OVER
 from .engine.scene import Scene, cards_in_words
-from .errors import IllegalMove, InputError, quoted, whole
+from .errors import IllegalMove, InputError, check_int, quoted
 from .registry import load_game
 
 _MOVES_IN_ERROR = 20
@@ -82,7 +82,7 @@ class Table:
 
     def deal(self, hands: Sequence[str] | None = None, *, number: int | None = None) -> None:
         """Start a new episode: the seed's next deal, fixed `hands`, or the deal that a batch gives this `number`."""
-        how = NEXT_DEAL if number is None else whole("number", number, 0, 2**63 - 1)
+        how = NEXT_DEAL if number is None else check_int("number", number, 0, 2**63 - 1)
         if hands is not None:
             if number is not None:
                 raise InputError("a deal's number cannot go with hands")
@@ -212,7 +212,7 @@ class Table:
         )
 
     def _checked_seat(self, seat: Any) -> int:
-        return whole("seat", seat, 0, self.game.players - 1)
+        return check_int("seat", seat, 0, self.game.players - 1)
 
     def _replayed(self, hand: int) -> tuple["Table", list[Move], list[int]]:
         """One hand played again: a table that holds it alone, its whole moves, and the actions of a half-made one."""

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cardgym.agents.heuristics import heuristic_names
+from cardgym.agents.registry import heuristic_names
 from cardgym.envs import ENV_IDS
 from cardgym.envs.registry import load_game
 

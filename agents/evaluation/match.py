@@ -10,7 +10,7 @@ from cardgym.envs import Table, TableBatch
 from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
-from cardgym.envs.errors import whole
+from cardgym.envs.errors import check_int
 from cardgym.envs.registry import load_game
 from cardgym.envs.views.seating import play_turns
 
@@ -108,7 +108,7 @@ def play_deals(
 ) -> Array:
     """The agent's payoff `(deals, sides)`: on the seed's first deals, from the game's sides or from these."""
     sides = sides or list(game.sides.values())
-    deals, seed = whole("deals", deals, 1, MAX_DEALS), whole("seed", seed, 0)
+    deals, seed = check_int("deals", deals, 1, MAX_DEALS), check_int("seed", seed, 0)
     agents = list(dict.fromkeys([agent, *opponents]))
     for number, each in enumerate(agents):
         each.seed(seed_key(seed, "evaluation", number))

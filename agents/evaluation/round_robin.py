@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cardgym.envs.errors import InputError, quoted, whole
+from cardgym.envs.errors import InputError, check_int, quoted
 from cardgym.envs.registry import load_game
 
 from ..loader import agent_for
@@ -53,7 +53,7 @@ def tournament(
     >>> tournament(["largest", "smallest"], "ClimbCards-v0", deals=1000).ranking
     ['smallest', 'largest']
     """
-    game, deals = load_game(env_id, **rules), whole("deals", deals, 1, MAX_DEALS)
+    game, deals = load_game(env_id, **rules), check_int("deals", deals, 1, MAX_DEALS)
     specs = _by_name(agents)
     names, players = list(specs), [agent_for(spec, game) for spec in specs.values()]
     size, cells, overall = len(players), [], []

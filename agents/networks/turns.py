@@ -11,7 +11,7 @@ from cardgym.envs.engine.bits import count_legal, lowest_bit, mask_word
 from cardgym.envs.engine.compiler import Array, RowKernel
 from cardgym.envs.engine.game import Game
 
-from ..features import load_features
+from ..registry import features_named
 
 
 def run(kernel: RowKernel, rows: int, *tensors: Tensor) -> None:
@@ -77,7 +77,7 @@ class Encoder:
     """Makes `Turns` with a game's features, or else from the observation as it is."""
 
     def __init__(self, game: Game, features: str | None) -> None:
-        self.features = found = load_features(features) if features else None
+        self.features = found = features_named(game.id, features) if features else None
         self.dtype = np.int8 if found else np.float32
         self.inputs = found.inputs if found else game.layout.size
         self.outputs = found.per_action if found else game.actions

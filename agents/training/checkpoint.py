@@ -7,11 +7,11 @@ from pathlib import Path
 import safetensors.torch
 from torch import Tensor
 
-from cardgym.envs.errors import InputError, real, whole
+from cardgym.envs.errors import InputError, check_float, check_int
 from cardgym.envs.records import check_format
 
 from ..files import write_whole
-from .curves import Row
+from ..runs.curves import Row
 
 FORMAT = 1
 CHECKPOINT = "checkpoint.safetensors"
@@ -41,7 +41,9 @@ class Checkpoint:
             if not all(tensor.isfinite().all() for tensor in tensors.values()):
                 raise ValueError("its numbers are not all finite")
             metrics = [{name: float(value) for name, value in row.items()} for row in position["metrics"]]
-            return cls(whole("steps", position["steps"], 0), real("seconds", position["seconds"]), metrics, tensors)
+            return cls(
+                check_int("steps", position["steps"], 0), check_float("seconds", position["seconds"]), metrics, tensors
+            )
         except InputError:
             raise
         except (OSError, LookupError, TypeError, ValueError, AttributeError, safetensors.SafetensorError) as error:

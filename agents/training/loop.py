@@ -14,12 +14,12 @@ import torch
 
 from cardgym.envs.errors import InputError
 
-from .. import runs
+from ..runs import folder as runs
 from .checkpoint import Checkpoint
-from .journal import Journal
+from .distributed import Distributed, TrainingError
 from .learner import Learner
+from .logger import RunLogger
 from .settings import RESUMABLE, Plan, checked
-from .team import Team, TrainingError
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def train(
     report: Callable[[Status], None] = lambda status: None,
 ) -> Status | None:
     """Train until the budget is spent or Ctrl-C is pressed. In a team, all but the first process return `None`."""
-    team = Team()
+    team = Distributed()
     with team.joined(), ExitStack() as stack:
         if resume:
             stored, start = team.from_leader(lambda: _open_run(resume, stack))
@@ -55,17 +55,17 @@ def train(
             stored, start, plan = None, Checkpoint(0, 0.0, [], {}), Plan(given, team.on_this_machine)
         learner = _learner(plan, team, start, resume)
 
-        journal = Journal(plan, learner, start.metrics) if team.leads else None
-        folder = team.from_leader(lambda: _prepare(journal, resume, out, stack))
+        logger = RunLogger(plan, learner, start.metrics) if team.leads else None
+        folder = team.from_leader(lambda: _prepare(logger, resume, out, stack))
         steps, seconds = start.steps, start.seconds
         stop_asked = stack.enter_context(_stop_on_interrupt())
         try:
-            if journal:
+            if logger:
                 runs.write_settings(folder, plan.values, stored)
-                journal.save(folder, steps, seconds)
+                logger.save(folder, steps, seconds)
             began, stopping = time.monotonic() - seconds, False
             while True:
-                status = _status(journal, folder, steps, seconds) if journal else None
+                status = _status(logger, folder, steps, seconds) if logger else None
                 if status:
                     report(status)
                 if stopping or plan.progress(steps, seconds) >= 1:
@@ -74,8 +74,8 @@ def train(
                 steps += made
                 seconds, asked = team.largest([time.monotonic() - began, stop_asked.is_set()])
                 stopping = bool(asked) or plan.progress(steps, seconds) >= 1
-                if journal:
-                    journal.after_update(folder, steps, seconds, figures, last=stopping)
+                if logger:
+                    logger.after_update(folder, steps, seconds, figures, last=stopping)
         except OSError as error:
             raise TrainingError(f"cannot write to {folder}: {error.strerror}. {_way_on(folder)}") from None
         except TrainingError as error:
@@ -86,8 +86,8 @@ def _way_on(folder: Path) -> str:
     return f"The last good checkpoint is kept: --resume {folder}"
 
 
-def _status(journal: Journal, folder: Path, steps: int, seconds: float) -> Status:
-    return Status(journal.plan, folder, steps, seconds, journal.rows[-1]["win_rate"], journal.rows[-1]["payoff"])
+def _status(logger: RunLogger, folder: Path, steps: int, seconds: float) -> Status:
+    return Status(logger.plan, folder, steps, seconds, logger.rows[-1]["win_rate"], logger.rows[-1]["payoff"])
 
 
 def _open_run(folder: Path, stack: ExitStack) -> tuple[dict[str, Any], Checkpoint]:
@@ -107,7 +107,7 @@ def _resumed_plan(stored: dict[str, Any], given: dict[str, Any], out: Path | Non
     return Plan(stored | new_budget | given)
 
 
-def _learner(plan: Plan, team: Team, start: Checkpoint, resumed: Path | None) -> Learner:
+def _learner(plan: Plan, team: Distributed, start: Checkpoint, resumed: Path | None) -> Learner:
     torch.set_num_threads(plan.threads)
     learner: Learner
     if plan.algo == "selfplay":
@@ -134,14 +134,14 @@ def _learner(plan: Plan, team: Team, start: Checkpoint, resumed: Path | None) ->
     return learner
 
 
-def _prepare(journal: Journal | None, resumed: Path | None, out: Path | None, stack: ExitStack) -> Path:
+def _prepare(logger: RunLogger | None, resumed: Path | None, out: Path | None, stack: ExitStack) -> Path:
     """Make the folder, once a first measurement has shown that every agent plays."""
-    assert journal is not None
-    if not journal.rows:
-        journal.measure(0, 0.0, {})
+    assert logger is not None
+    if not logger.rows:
+        logger.measure(0, 0.0, {})
     if resumed:
         return resumed
-    folder = runs.new_folder(out, journal.plan.env, journal.plan.seed)
+    folder = runs.new_folder(out, logger.plan.env, logger.plan.seed)
     stack.enter_context(runs.sole_writer(folder))
     return folder
 

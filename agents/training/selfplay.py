@@ -12,16 +12,16 @@ from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.memory import memory_on
 from cardgym.envs.errors import InputError
 
-from ..features import FEATURES_OF
 from ..loader import load_pretrained
 from ..networks.selfplay import Critic, Policy, SelfPlayAgent
 from ..networks.turns import Turns, as_tensor
+from ..registry import agents_of
 from ..trained import load_trained
 from .checkpoint import CHECKPOINT, Checkpoint
+from .distributed import Distributed
 from .learner import Learner, under
 from .muon import Muon
 from .settings import Plan
-from .team import Team
 
 MAGNET_SPEED = 0.05  # how far the slow copy moves toward the policy in each update
 WARM_UP_STEPS = 24
@@ -64,13 +64,15 @@ def starting_point(plan: Plan) -> tuple[SelfPlayAgent, dict[str, Tensor]]:
 
 
 class SelfPlay(Learner):
-    def __init__(self, plan: Plan, team: Team, steps_done: int) -> None:
+    def __init__(self, plan: Plan, team: Distributed, steps_done: int) -> None:
         self.plan, self.team, game = plan, team, plan.game
         memory = memory_on(team.own_device(plan.device))
         self.device = torch.device(memory.torch_device)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed_key(plan.seed, "network"))
-            self.policy = Policy(game, FEATURES_OF.get(game.id), plan.width, plan.layers)
+            self.policy = Policy(
+                game, next((f.name for f in agents_of(game.id).features), None), plan.width, plan.layers
+            )
             self.critic = Critic(self.policy, game.players, max(64, plan.width // 3))
         self.encoder = encoder = self.policy.encoder
         kept = plan.rollout * (4 * encoder.inputs + 12 * encoder.outputs + encoder.secrets)

@@ -11,7 +11,7 @@ from typing import Any
 
 from cardgym.envs.engine.compiler import MAX_THREADS
 from cardgym.envs.engine.game import Game
-from cardgym.envs.errors import InputError, one_of, quoted, real, unknown, whole
+from cardgym.envs.errors import InputError, check_choice, check_float, check_int, quoted, unknown
 from cardgym.envs.registry import load_game
 
 from ..files import read_text
@@ -38,57 +38,57 @@ class Settings:
 
     env: str | None = _setting(_text)
     """The environment's id, such as ClimbCards-v0."""
-    algo: str | None = _setting(one_of, ALGOS)
+    algo: str | None = _setting(check_choice, ALGOS)
     """ppo, a2c, dqn or selfplay. The default is selfplay for Dou Dizhu and ppo for the rest."""
     opponents: list[str] | None = _setting(_specs)  # noqa: RUF009
     """One agent spec, or one for each other seat. Self-play only measures against them."""
     init: str | None = _setting(_text)
     """Self-play: start from this run's agent, or from `pretrained`."""
-    seed: int | None = _setting(whole, 0, 2**63 - 1)
+    seed: int | None = _setting(check_int, 0, 2**63 - 1)
     """The same seed, steps and threads give the same agent."""
-    steps: int | None = _setting(whole, 1, 10**15)
+    steps: int | None = _setting(check_int, 1, 10**15)
     """Stop after this many decisions, rounded up to a whole update."""
-    minutes: float | None = _setting(real, 0.001, 10**6)
+    minutes: float | None = _setting(check_float, 0.001, 10**6)
     """Stop after this time, or at --steps if that is given too and comes first."""
-    threads: int | None = _setting(whole, 1, MAX_THREADS)
+    threads: int | None = _setting(check_int, 1, MAX_THREADS)
     """Threads for the tables and for torch, in each process."""
     device: str | None = _setting(_text)
     """cpu, cuda or cuda:N."""
-    tables: int | None = _setting(whole, 1, 2**24)
+    tables: int | None = _setting(check_int, 1, 2**24)
     """Tables played at once, in each process."""
-    rollout: int | None = _setting(whole, 1, 4096)
+    rollout: int | None = _setting(check_int, 1, 4096)
     """Decisions at each table between updates."""
-    batch_size: int | None = _setting(whole, 2, 2**24)
+    batch_size: int | None = _setting(check_int, 2, 2**24)
     """ppo, dqn: decisions in a minibatch. In self-play a minibatch is one step of every table."""
-    epochs: int | None = _setting(whole, 1, 1000)
+    epochs: int | None = _setting(check_int, 1, 1000)
     """Passes over each rollout; for dqn, minibatches after each."""
-    width: int | None = _setting(whole, 4, 8192)
+    width: int | None = _setting(check_int, 4, 8192)
     """Units in a hidden layer."""
-    layers: int | None = _setting(whole, 1, 16)
+    layers: int | None = _setting(check_int, 1, 16)
     """Hidden layers; in self-play, residual layers after the first."""
-    learning_rate: float | None = _setting(real, 1e-9, 1)
+    learning_rate: float | None = _setting(check_float, 1e-9, 1)
     """At the start; it falls to 0."""
-    muon_rate: float | None = _setting(real, 1e-9, 1)
+    muon_rate: float | None = _setting(check_float, 1e-9, 1)
     """Self-play: the same for the hidden matrices, which Muon trains."""
-    entropy: float | None = _setting(real, 0, 10)
+    entropy: float | None = _setting(check_float, 0, 10)
     """The weight of the entropy bonus at the start."""
-    final_entropy: float | None = _setting(real, 0, 10)
+    final_entropy: float | None = _setting(check_float, 0, 10)
     """Its weight at the end."""
-    magnet: float | None = _setting(real, 0, 10)
+    magnet: float | None = _setting(check_float, 0, 10)
     """Self-play: the weight of the pull toward a slowly moving copy of the policy."""
-    barrier: float | None = _setting(real, 0, 10)
+    barrier: float | None = _setting(check_float, 0, 10)
     """Self-play: the weight of a log barrier, which keeps every legal action from dying out."""
-    gamma: float | None = _setting(real, 0, 1)
+    gamma: float | None = _setting(check_float, 0, 1)
     """The discount."""
-    gae_lambda: float | None = _setting(real, 0, 1)
+    gae_lambda: float | None = _setting(check_float, 0, 1)
     """How far advantages look ahead before they trust the critic."""
-    clip: float | None = _setting(real, 0.001, 10)
+    clip: float | None = _setting(check_float, 0.001, 10)
     """PPO's clip range."""
-    value_weight: float | None = _setting(real, 0, 100)
+    value_weight: float | None = _setting(check_float, 0, 100)
     """The weight of the critic's loss."""
-    reward_scale: float | None = _setting(real, 1e-9, 1e6)
+    reward_scale: float | None = _setting(check_float, 1e-9, 1e6)
     """What the learner multiplies payoffs by. Reports are never scaled."""
-    buffer_size: int | None = _setting(whole, 1, 10**9)
+    buffer_size: int | None = _setting(check_int, 1, 10**9)
     """dqn: decisions kept for replay."""
 
 

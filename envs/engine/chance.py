@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..cards import NO_CARD
-from ..errors import whole
+from ..errors import check_int
 from .compiler import kernel
 
 _GOLDEN, _FIRST, _SECOND = (np.uint64(n) for n in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
@@ -21,7 +21,7 @@ def seed_key(seed: int | None, *purpose: object) -> int:
     """The key of a seed, or a fresh one for `None`. Each `purpose` gets draws that have nothing in common."""
     if seed is None:
         return secrets.randbits(63)
-    text = "/".join([hex(whole("seed", seed, 0)), *map(str, purpose)])
+    text = "/".join([hex(check_int("seed", seed, 0)), *map(str, purpose)])
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "little") >> 1
 
 

@@ -10,7 +10,6 @@ reveal(state, rules, seat, out)     set, in a zeroed row, the cards hidden from 
 """
 
 import dataclasses
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence, Sized
 from functools import cached_property
@@ -72,16 +71,13 @@ class Game(ABC):
     id: ClassVar[str]
     title: ClassVar[Phrase]
     state_dtype: ClassVar[np.dtype[Any]]
+    kernels: ClassVar[ModuleType]
     bluffing: ClassVar[bool] = False  # a fixed choice can be exploited, so trained agents sample
 
     if TYPE_CHECKING:  # an option of some games and a constant of others
 
         @property
         def players(self) -> int: ...
-
-    @property
-    def kernels(self) -> ModuleType:
-        return sys.modules[type(self).__module__]
 
     @property
     @abstractmethod

@@ -10,7 +10,7 @@ from ..engine.compiler import Array
 from ..engine.game import OVER
 from ..errors import IllegalMove, InputError
 from ..registry import load_game
-from .seating import LEARNER, Company, play_turns
+from .seating import LEARNER, Opponents, play_turns
 
 
 class Learners:
@@ -28,7 +28,7 @@ class Learners:
         **rules: Any,
     ) -> None:
         self.game = game = load_game(env_id, **rules)
-        self.company = company = Company(game, opponents, seat, illegal_action, illegal_reward)
+        self.company = company = Opponents(game, opponents, seat, illegal_action, illegal_reward)
         self.batch = TableBatch(env_id, size, threads=threads, **rules)
         self.random = np.random.default_rng()
         self.seats = np.full(size, company.seat or 0)

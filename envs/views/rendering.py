@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from ..errors import one_of
+from ..errors import check_choice
 from ..table import Table
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 1}
 
 
 def checked_mode(render_mode: str | None) -> str | None:
-    return None if render_mode is None else one_of("render_mode", render_mode, METADATA["render_modes"])
+    return None if render_mode is None else check_choice("render_mode", render_mode, METADATA["render_modes"])
 
 
 def render(table: Table, seat: int | None, mode: str | None) -> Any:
     """A seat's view: text for `ansi`, printed for `human`, a picture for `rgb_array`."""
     if mode == "rgb_array":
-        from .picture import draw
+        from ..render.picture import draw
 
         return draw(table, seat)
     if mode == "human":

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from ..batch import TableBatch
 from ..engine.compiler import Array
 from ..engine.game import OVER, Game
-from ..errors import one_of, real, whole
+from ..errors import check_choice, check_float, check_int
 
 if TYPE_CHECKING:
     from cardgym.agents import Agent
@@ -39,7 +39,7 @@ def play_turns(batch: TableBatch, agents: Sequence["Agent"], seating: Array) -> 
         yield where, actions, batch.step(actions, where=where, redeal=False)[0]
 
 
-class Company:
+class Opponents:
     """The arguments that place one learner among opponents, checked."""
 
     def __init__(
@@ -47,9 +47,11 @@ class Company:
     ) -> None:
         from cardgym.agents.loader import load_opponents  # the one import against the grain: names need the agents
 
-        self.seat = None if seat is None else whole("seat", seat, 0, game.players - 1)
-        self.illegal_action = one_of("illegal_action", illegal_action, ["substitute", "raise", "terminate"])
-        self.illegal_reward = game.lowest_payoff if illegal_reward is None else real("illegal_reward", illegal_reward)
+        self.seat = None if seat is None else check_int("seat", seat, 0, game.players - 1)
+        self.illegal_action = check_choice("illegal_action", illegal_action, ["substitute", "raise", "terminate"])
+        self.illegal_reward = (
+            game.lowest_payoff if illegal_reward is None else check_float("illegal_reward", illegal_reward)
+        )
         self.opponents = load_opponents(opponents, game)  # in turn order after the learner
         self.distinct = list(dict.fromkeys(self.opponents))
         self._warned = False

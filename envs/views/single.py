@@ -12,7 +12,7 @@ from ..errors import IllegalMove
 from ..registry import load_game
 from ..table import Table
 from .rendering import METADATA, checked_mode, render
-from .seating import Company, observation_space
+from .seating import Opponents, observation_space
 
 
 class CardEnv(gymnasium.Env[Array, Any]):
@@ -30,7 +30,7 @@ class CardEnv(gymnasium.Env[Array, Any]):
         render_mode: str | None = None,
         **rules: Any,
     ) -> None:
-        self._company = Company(game := load_game(env_id, **rules), opponents, seat, illegal_action, illegal_reward)
+        self._company = Opponents(game := load_game(env_id, **rules), opponents, seat, illegal_action, illegal_reward)
         self.table = Table(env_id, **rules)
         self.render_mode = checked_mode(render_mode)
         self.observation_space = observation_space(game)

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from ..batch import MAX_TABLES
 from ..engine.compiler import Array
-from ..errors import InputError, one_of, whole
+from ..errors import InputError, check_choice, check_int
 from .learners import Learners
 from .seating import observation_space
 
@@ -29,8 +29,8 @@ class CardVectorEnv(VectorEnv):
         if render_mode is not None:
             raise InputError("the native vector env does not render: use gym.make, or vectorization_mode='sync'")
         name = str(getattr(autoreset_mode, "value", autoreset_mode)).replace("_", "").replace("-", "")
-        self._mode = AutoresetMode(one_of("autoreset_mode", name, [mode.value for mode in AutoresetMode]))
-        self.num_envs = num_envs = whole("num_envs", num_envs, 1, MAX_TABLES)
+        self._mode = AutoresetMode(check_choice("autoreset_mode", name, [mode.value for mode in AutoresetMode]))
+        self.num_envs = num_envs = check_int("num_envs", num_envs, 1, MAX_TABLES)
         self._learners = Learners(env_id, num_envs, **arguments)
         self._started = False
         self.metadata = {"autoreset_mode": self._mode, "render_modes": []}

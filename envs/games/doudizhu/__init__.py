@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -23,7 +22,7 @@ from ...engine.game import (
 )
 from ...engine.layout import Layout
 from ...engine.scene import Phrase, Pile, Place, Scene
-from ...errors import InputError, one_of
+from ...errors import InputError, check_choice
 from . import combinations as c
 from . import rules as kernels
 from .notation import (
@@ -46,15 +45,12 @@ class DouDizhu(Game):
     id = "DouDizhu-v0"
     title = Phrase("Dou Dizhu: bid for the landlord's seat, then one against two", "斗地主")
     state_dtype = kernels.STATE
+    kernels = kernels
     players: ClassVar[int] = 3
     actions = c.ACTIONS
     hidden_size = 128
     hand_sizes = range(17, 18)
     deck_size = cards_dealt = 54
-
-    @property
-    def kernels(self) -> ModuleType:
-        return kernels
 
     @property
     def layout(self) -> Layout:
@@ -184,7 +180,7 @@ class DouDizhuPlay(DouDizhu):
     scoring: str = option("points", '"points", or "win", where bombs do not double')
 
     def __post_init__(self) -> None:
-        self._settle("scoring", one_of("scoring", self.scoring, ["points", "win"]))
+        self._settle("scoring", check_choice("scoring", self.scoring, ["points", "win"]))
 
     @property
     def lowest_payoff(self) -> float:

@@ -1,0 +1,1 @@
+"""Exploitability and solving."""

@@ -1,0 +1,22 @@
+"""ClimbCards' heuristics. The actions are the hand from low to high, then pass."""
+
+import numpy as np
+
+from cardgym.agents.agent import Agent
+from cardgym.envs.engine.compiler import Array
+
+
+class Smallest(Agent):
+    """Plays its lowest legal card, and passes only if it has none."""
+
+    def choose(self, obs: Array, mask: Array) -> Array:
+        return np.asarray(mask.argmax(axis=1))
+
+
+class Largest(Agent):
+    """Plays its highest legal card, and passes only if it has none."""
+
+    def choose(self, obs: Array, mask: Array) -> Array:
+        preference = np.arange(2, mask.shape[1] + 2)
+        preference[-1] = 1
+        return np.asarray((mask * preference).argmax(axis=1))

@@ -1,0 +1,43 @@
+"""Dou Dizhu's agents and training defaults."""
+
+from pathlib import Path
+
+from cardgym.agents.registry import SettingsByAlgo, register_agents
+from cardgym.envs.engine.game import Game
+
+from .features import FEATURES
+from .heuristics import Largest, Planner, Smallest
+from .rlcard import RLCard
+
+PRETRAINED = Path(__file__).with_name("pretrained")
+HEURISTICS = {"planner": Planner, "smallest": Smallest, "largest": Largest, "rlcard": RLCard}
+_REWARD_SCALES = {None: 0.12, "points": 0.35, "win": 0.7}  # by `scoring`, which the game with the auction lacks
+_ON_A_GPU = {
+    "steps": 10**9,
+    "tables": 32_768,
+    "width": 768,
+    "layers": 3,
+    "muon_rate": 1.5e-3,
+    "learning_rate": 4e-4,
+    "entropy": 0.08,
+    "final_entropy": 0.02,
+}
+
+
+def defaults(game: Game, device: str) -> SettingsByAlgo:
+    scale = {"reward_scale": _REWARD_SCALES[game.rules.get("scoring")]}
+    # Among `planner`s a beginner wins only as a peasant whose partner goes out, so it would learn to pass.
+    within_reach = scale | {"opponents": ["smallest"]}
+    selfplay = scale | {"steps": 50_000_000, "tables": 4096, "rollout": 16, "threads": 2}
+    return {
+        "ppo": within_reach | {"steps": 1_000_000, "epochs": 1, "batch_size": 512},
+        "a2c": within_reach | {"steps": 1_000_000},
+        "dqn": within_reach | {"steps": 500_000},
+        "selfplay": selfplay if device == "cpu" else selfplay | _ON_A_GPU,
+    }
+
+
+for env_id in ("DouDizhu-v0", "DouDizhuPlay-v0"):
+    register_agents(
+        env_id, HEURISTICS, defaults, algo="selfplay", features=[FEATURES], pretrained=PRETRAINED, outsiders=["rlcard"]
+    )

@@ -1,0 +1,135 @@
+"""Dou Dizhu's heuristics: each scores the legal actions, and plays the best."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from cardgym.agents.agent import Agent
+from cardgym.envs.engine.bits import count_bits, lowest_bit, mask_word
+from cardgym.envs.engine.compiler import Array, RowKernel, kernel
+from cardgym.envs.games.doudizhu import combinations as c
+from cardgym.envs.games.doudizhu.rules import AT
+
+from .plan import (
+    HIGH_RANKS,
+    count_bombs,
+    count_losers,
+    exactly,
+    move_size,
+    outcome,
+    partner_of,
+    read_body,
+    read_cards,
+    rival_sizes,
+    split,
+    ways_to_beat,
+    within_reach,
+)
+
+_NEVER, _WINS = -100_000, 100_000
+_TEN, _KING = 7, 10
+
+
+@kernel
+def is_bomb(action: int) -> bool:
+    return c.FIRST_BOMB <= action <= c.ROCKET_ACTION
+
+
+@kernel
+def extreme_score(action: int, direction: int) -> int:
+    """The lowest or highest start, then the most cards; a bomb only if nothing else plays; a pass if nothing does."""
+    if action == c.PASS:
+        return _NEVER
+    if action >= c.FIRST_KICKER:
+        return direction * action if action >= c.FIRST_BID else -action
+    return direction * 32 * c.RANK[action] + move_size(action) - 2048 * is_bomb(action)
+
+
+@kernel
+def wanted_bid(hand: int) -> int:
+    """By the cards that win tricks, less the moves that must be got rid of."""
+    controls = 2 * count_bits(hand & (1 << c.TWO) * c.EVERY_COPY) + 3 * (hand >> c.SMALL & 1) + 4 * (hand >> c.BIG & 1)
+    worth = controls + count_bits(hand & (1 << c.ACE) * c.EVERY_COPY) + 4 * count_bombs(hand) - 2 * split(hand)[0]
+    # Among planners, a landlord of these worths wins about 50%, 58% and 65% of its hands.
+    return (worth >= -6) + (worth >= -3) + (worth >= -1)
+
+
+@kernel
+def planner_score(obs: Array, hand: int, moves_now: int, action: int) -> int:
+    """Above 0, a play is better than a pass."""
+    if action >= c.FIRST_BID:
+        return 1 if action - c.FIRST_BID + 1 == wanted_bid(hand) else _NEVER
+    if action == c.PASS:
+        return 0
+    after, moves, rest = outcome(obs, hand, action)
+    if not after:
+        return _WINS
+    bombs_broken = count_bombs(hand) - count_bombs(after) - is_bomb(action)
+    if action >= c.FIRST_KICKER:
+        rank = action - c.FIRST_KICKER
+        return -100 * moves - 400 * bombs_broken - 150 * (HIGH_RANKS >> rank & 1) - 5 * rank
+    fewest, most = rival_sizes(obs)
+    unseen = within_reach(read_cards(obs, AT.unseen, 15), most)
+    holds = is_bomb(action) or ways_to_beat(action, unseen, most) == 0
+    if holds and (moves == 1 or count_losers(rest, unseen) + (rest != after) <= 1):
+        return _WINS // 2 - 100 * moves - 400 * bombs_broken - 200 * is_bomb(action) - c.RANK[action]
+    rank, size, partner = c.RANK[action], move_size(action), partner_of(obs)
+    score = 100 * (moves_now - moves) - 300 * bombs_broken
+    lets_rival_out = size == fewest and size <= 2 and not holds
+    if read_body(obs, AT.top_move) == c.PASS:
+        if partner == 1 and obs[AT.cards_left + 1] == 1 and size == 1:
+            return _WINS // 4 - rank
+        if lets_rival_out:
+            return score - 400 + 10 * rank
+        return score - 10 * rank + 3 * size - 600 * is_bomb(action) - 40 * (rank >= c.ACE and size > 2)
+    top_rank = c.RANK[read_body(obs, AT.top_move)]
+    if partner and obs[AT.top_seat + partner]:
+        if partner == 2 and lets_rival_out and top_rank < c.TWO and not is_bomb(action):
+            return 1 + rank  # the landlord plays next, and must not go out on a low card
+        return score - 50 - rank if size <= 2 and rank <= _KING and top_rank < _TEN else _NEVER
+    if is_bomb(action):
+        return 20 - rank if fewest <= 4 or moves <= 2 else _NEVER
+    if lets_rival_out:
+        return 300 + 10 * rank
+    saved = exactly(hand, 1) >> rank & 1 == 0 and moves > 4 and fewest > 8 and rank >= c.TWO and size > 1
+    return score + (250 if fewest <= 4 else 70) - 4 * rank - 150 * saved
+
+
+@RowKernel
+def choose_best(i: int, obs: Array, mask: Array, direction: int, actions: Array) -> None:
+    """The action that `planner` (direction 0), `smallest` (-1) or `largest` (+1) scores highest."""
+    hand = read_cards(obs[i], AT.hand, 15)
+    moves_now = 0 if direction else split(hand)[0]
+    best = 2 * _NEVER
+    for at in range(0, c.ACTIONS, 64):
+        word = mask_word(mask[i], at)
+        while word:
+            action = at + lowest_bit(word)
+            score = extreme_score(action, direction) if direction else planner_score(obs[i], hand, moves_now, action)
+            if score > best:
+                best, actions[i] = score, action
+            word &= word - 1
+
+
+class Planner(Agent):
+    """Splits its hand into the fewest moves and bids by them; spares its partner's plays, and saves its bombs."""
+
+    direction: ClassVar[int] = 0
+
+    def choose(self, obs: Array, mask: Array) -> Array:
+        actions = np.zeros(len(mask), np.int64)
+        obs, mask = (np.require(array, np.int8, ["C", "W"]) for array in (obs, mask))
+        choose_best(len(mask), obs, mask, self.direction, actions)
+        return actions
+
+
+class Smallest(Planner):
+    """The lowest bid, and the play that starts lowest."""
+
+    direction = -1
+
+
+class Largest(Planner):
+    """The highest bid, and the play that starts highest."""
+
+    direction = 1

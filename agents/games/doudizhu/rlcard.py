@@ -1,0 +1,111 @@
+"""The rule agent that the Dou Dizhu papers measure against, from the `douzero` package, seated at our tables."""
+
+import random
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from cardgym.agents.agent import Agent
+from cardgym.envs.engine.compiler import Array
+from cardgym.envs.engine.game import Game
+from cardgym.envs.errors import InputError
+from cardgym.envs.games.doudizhu import combinations as c
+from cardgym.envs.games.doudizhu.notation import actions_of_move, ranks_of_move, reading
+
+from .heuristics import Planner
+
+_THEIR_CARDS = [*range(3, 15), 17, 20, 30]
+_ROLES = ["landlord", "landlord_down", "landlord_up"]
+
+
+@lru_cache(maxsize=2**15)
+def _actions_of(cards: tuple[int, ...]) -> list[int] | None:
+    return reading([_THEIR_CARDS.index(card) for card in cards]) if cards else [c.PASS]
+
+
+def _cards_of(move: int) -> list[int]:
+    return [_THEIR_CARDS[rank] for rank in sorted(ranks_of_move(move))]
+
+
+class _LegalMoves(Sequence[list[int]]):
+    """The legal moves that go on from `begun`, in the order of DouZero's referee, which decides the agent's kickers.
+
+    They are listed only if asked for: on most leads the agent just checks its one choice.
+    """
+
+    def __init__(self, hand: list[int], top: list[int], begun: list[int], mask: Array) -> None:
+        self.hand, self.top, self.begun, self.mask = hand, top, begun, mask
+
+    def __contains__(self, move: Any) -> bool:
+        actions, made = _actions_of(tuple(move)), len(self.begun)
+        return actions is not None and actions[:made] == self.begun and bool(self.mask[actions[made]])
+
+    @cached_property
+    def moves(self) -> list[list[int]]:
+        from douzero.env.game import GameEnv
+
+        seat = SimpleNamespace(player_hand_cards=self.hand)
+        referee = SimpleNamespace(info_sets=[seat], acting_player_position=0, card_play_action_seq=[self.top])
+        if not self.top:
+            referee.card_play_action_seq = []
+        return [move for move in GameEnv.get_legal_card_play_actions(referee) if move in self]
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.moves[index]
+
+    def __len__(self) -> int:
+        return len(self.moves)
+
+
+class RLCard(Agent):
+    """It chooses whole moves, so for a kicker it is asked again, among the moves that complete the half-made one.
+
+    It has no rule for the auction, where `planner` bids for it.
+    """
+
+    def __init__(self, game: Game) -> None:
+        try:
+            from douzero.evaluation.rlcard_agent import RLCardAgent
+        except ImportError as error:
+            raise InputError(
+                f"the agent 'rlcard' needs the peers extra ({error}): in a clone, run pip install '.[peers]'"
+            ) from None
+        super().__init__(game)
+        self._players = [RLCardAgent(role) for role in _ROLES]
+        self._bidder = Planner(game)
+
+    def choose(self, obs: Array, mask: Array) -> Array:
+        obs = obs.astype(np.int8)
+        actions = np.asarray(mask.argmax(axis=1))
+        bidding = ~obs[:, self.game.layout["role"]].any(axis=1)
+        if bidding.any():
+            actions[bidding] = self._bidder.choose(obs[bidding], mask[bidding])
+        borrowed = random.getstate()  # it draws from the global generator
+        random.seed(int(self.random.integers(2**63)))
+        try:
+            for row in np.flatnonzero(~bidding & (np.count_nonzero(mask, axis=1) > 1)):
+                actions[row] = self._ask(obs[row], mask[row])
+        finally:
+            random.setstate(borrowed)
+        return actions
+
+    def distribution(self, obs: Array, mask: Array) -> Array:
+        raise InputError("the agent 'rlcard' sometimes plays at random, and does not say with what probabilities")
+
+    def _ask(self, obs: Array, mask: Array) -> int:
+        layout = self.game.layout
+        half_move, top_move = (int.from_bytes(obs[layout[name]], "little") for name in ("half_move", "top_move"))
+        hand = np.repeat(_THEIR_CARDS, obs[layout["hand"]].reshape(4, 15).sum(axis=0)).tolist()
+        hand, top, begun = sorted(hand + _cards_of(half_move)), _cards_of(top_move), actions_of_move(half_move)
+        role = int(obs[layout["role"]].argmax())
+        view = SimpleNamespace(
+            player_hand_cards=list(hand),
+            last_move=top,
+            last_two_moves=[list(top), []],  # it only looks at whether both were passes
+            last_pid=_ROLES[(role + int(obs[layout["top_seat"]].argmax())) % 3],
+            legal_actions=_LegalMoves(hand, top, begun, mask),
+        )
+        return (_actions_of(tuple(self._players[role].act(view))) or [])[len(begun)]

@@ -1,0 +1,25 @@
+"""HighCard's agents and training defaults."""
+
+from pathlib import Path
+
+from cardgym.agents.registry import SettingsByAlgo, register_agents
+from cardgym.envs.engine.game import Game
+
+from .heuristics import Caller, Tight
+
+PRETRAINED = Path(__file__).with_name("pretrained")
+
+
+def defaults(game: Game, device: str) -> SettingsByAlgo:
+    chips = game.rules["chips"]
+    scale = {"reward_scale": 5 / (max(chips) if isinstance(chips, list) else chips)}
+    return {
+        "ppo": scale | {"steps": 3_000_000, "entropy": 0.02, "final_entropy": 0.0},
+        "a2c": scale,
+        "dqn": scale,
+        "selfplay": scale
+        | {"steps": 8_000_000, "width": 64, "magnet": 0.3, "barrier": 1e-3, "entropy": 0.01, "final_entropy": 0.003},
+    }
+
+
+register_agents("HighCard-v0", {"tight": Tight, "caller": Caller}, defaults, pretrained=PRETRAINED)

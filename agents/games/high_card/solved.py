@@ -1,0 +1,78 @@
+"""The solver's agent: a table of probabilities, looked up from the observation."""
+
+from typing import Any
+
+import numpy as np
+
+from cardgym.agents.trained import TrainedAgent
+from cardgym.envs.engine.compiler import Array
+from cardgym.envs.engine.game import Game
+
+from .tree import CARDS, Tree
+
+# Together these tell public histories apart. None counts chips or names a seat's number, so the agent also finds its
+# way with other stacks, and in the later hands of an episode.
+_PUBLIC_FIELDS = ("first", "beaten_by", "history")
+_GRAIN = 128  # finer than the steps between a history's fractions
+_NODES_AT_ONCE = 8192
+
+
+class SolvedAgent(TrainedAgent):
+    """`keys` are the sorted hashes of the public histories, and `salt` the factors that make them.
+
+    `chances[rows[key's index, action], card]` is an action's probability; row 0, of zeros, serves the illegal ones.
+    After a history that its own game did not have, it plays uniformly.
+    """
+
+    kind = "solved"
+
+    def __init__(self, game: Game, weights: dict[str, Array], details: dict[str, Any]) -> None:
+        super().__init__(game, weights, details)
+        self.salt, self.keys, self.rows, self.chances = (weights[name] for name in ("salt", "keys", "rows", "chances"))
+        shapes = (self.salt.shape, self.keys.shape, self.rows.shape[1:], self.chances.shape[1:])
+        kinds = "".join(table.dtype.kind for table in (self.salt, self.keys, self.rows, self.chances))
+        if shapes != (_columns(game).shape, self.rows.shape[:1], (game.actions,), (CARDS,)) or kinds != "uuif":
+            raise ValueError("its tables do not have the shapes of this game")
+        in_range = self.rows.min() >= 0 and self.rows.max() < len(self.chances) and self.chances.min() >= 0
+        if not in_range or (self.keys[1:] <= self.keys[:-1]).any():
+            raise ValueError("its tables are out of range or out of order")
+
+    @classmethod
+    def following(cls, tree: Tree, plan: Array) -> "SolvedAgent":
+        """The agent that plays a plan, or any multiple of one."""
+        game, nodes = tree.game, np.arange(len(tree.before))
+        salt = np.random.default_rng(0).integers(2**64, size=len(_columns(game)), dtype=np.uint64) | np.uint64(1)
+        keys, rows = np.empty(len(nodes), np.uint64), np.zeros(tree.nodes.mask.shape, np.int32)
+        rows[tree.nodes.mask != 0] = np.arange(game.players, tree.choices)
+        chances = np.zeros(plan.shape, np.float32)
+        for start in nodes[::_NODES_AT_ONCE]:
+            part, first = nodes[start : start + _NODES_AT_ONCE], tree.first[start : start + _NODES_AT_ONCE + 1]
+            keys[part] = _keys(game, tree.observe(part, np.zeros_like(part)), salt)
+            weights = plan[first[0] : first[-1]]
+            totals = np.repeat(np.add.reduceat(weights, first[:-1] - first[0]), np.diff(first), axis=0)
+            chances[first[0] : first[-1]] = weights / np.where(totals > 0, totals, 1)
+        order = keys.argsort()
+        tables = {"salt": salt, "keys": keys[order], "rows": rows[order], "chances": chances}
+        return cls(game, tables, {"samples": True})
+
+    def preferences(self, obs: Array, mask: Array) -> Array:
+        keys = _keys(self.game, obs, self.salt)
+        found = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        card = np.count_nonzero(obs[:, self.game.layout["card"]], axis=1) - 1
+        legal = mask != 0
+        chances = self.chances[self.rows[found], card[:, None]] * (legal & (self.keys[found] == keys)[:, None])
+        chances = np.where(chances.any(axis=1, keepdims=True), chances, legal).astype(np.float64)
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+    def logits(self, obs: Array, mask: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.preferences(obs, mask)))
+
+
+def _columns(game: Game) -> Array:
+    return np.concatenate([np.arange(game.layout.size)[game.layout[name]] for name in _PUBLIC_FIELDS])
+
+
+def _keys(game: Game, obs: Array, salt: Array) -> Array:
+    public = np.concatenate([obs[:, game.layout[name]] for name in _PUBLIC_FIELDS], axis=1, dtype=np.float32)
+    return np.asarray(np.rint(public * _GRAIN).astype(np.uint8) @ salt)

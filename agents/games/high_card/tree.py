@@ -1,0 +1,203 @@
+"""The public tree of one round of HighCard, found by playing the engine.
+
+Play depends on the cards only through their order. So each action is tried under every order of the seats' cards,
+and the orders that lead to the same public state share a node. A *choice* is one legal action at one node. Choices
+are numbered from the root down, after one for each seat that stands for "no choice yet".
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cardgym.envs.engine.compiler import Array
+from cardgym.envs.engine.drivers import NEXT_DEAL, WITHIN_HAND, drivers
+from cardgym.envs.engine.game import OVER, Game
+from cardgym.envs.errors import InputError
+from cardgym.envs.games.high_card import HighCard
+from cardgym.envs.games.high_card.rules import strength
+
+CARDS = 52
+MAX_CHOICES = 1_500_000
+_SAMPLE = 1000  # nodes of each level that an estimate of the size follows
+_CHOICES_AT_ONCE = 2048
+
+
+class TreeTooLarge(InputError):
+    """A game that has more than `MAX_CHOICES` choices."""
+
+
+class Nodes(NamedTuple):
+    """Public states in which a seat is to act."""
+
+    octets: Array  # the engine's state, without the cards
+    seat: Array
+    mask: Array
+    orders: Array  # for each order of the cards, whether it can lead here
+    last: Array  # each seat's latest choice
+
+
+class Endings(NamedTuple):
+    """Choices that end the hand, under some orders of the cards at least."""
+
+    last: Array
+    # (endings, seats, orders), and 0 under an order that does not end here. A seat's orders are sorted by the place of
+    # its own card, lowest first, and then by that of the next seat's card.
+    payoffs: Array
+
+
+@dataclass(frozen=True)
+class Tree:
+    game: Game
+    nodes: Nodes
+    endings: Endings
+    levels: Array  # the first node at each depth, and then the number of nodes
+    first: Array  # each node's first choice, and then the number of choices
+    before: Array  # for each node, the latest choice of its seat
+
+    @property
+    def choices(self) -> int:
+        return int(self.first[-1])
+
+    def can_hold(self, nodes: slice) -> Array:
+        """For each node and each card, from the weakest: whether the compares so far let its seat hold that card."""
+        players = self.game.players
+        spare = np.arange(CARDS) - _places(players).T[self.nodes.seat[nodes], :, None]
+        fits = (spare >= 0) & (spare <= CARDS - players)
+        return np.asarray((fits & self.nodes.orders[nodes, :, None]).any(axis=1))
+
+    def observe(self, nodes: Array, cards: Array) -> Array:
+        """What the seat to act sees at each of the nodes, holding the card of that strength."""
+        game, seats = self.game, self.nodes.seat[nodes]
+        states = self.nodes.octets[nodes].view(game.state_dtype)[:, 0]
+        states["deck"][np.arange(len(nodes)), seats] = _by_strength()[cards]
+        obs = np.empty((len(nodes), game.layout.size), np.float32)
+        drivers(game.kernels).observe(len(nodes), states, game.packed_rules, seats, obs)
+        return obs
+
+
+def has_tree(game: Game) -> bool:
+    return isinstance(game, HighCard) and game.players <= 3 and game.rounds == 1
+
+
+def build_tree(game: Game) -> Tree:
+    """The tree of a game that has one. Raises `TreeTooLarge` before much work is done."""
+    if (estimate := estimated_choices(game)) > 2 * MAX_CHOICES:
+        raise _too_large(estimate)
+    levels, endings, choices = [], [], game.players
+    nodes = _root(game)
+    while len(nodes.seat):
+        levels.append(nodes)
+        if (total := choices + int(nodes.mask.sum())) > MAX_CHOICES:
+            raise _too_large(max(estimate, total))
+        nodes, ended = _expand(game, nodes, choices)
+        endings.append(ended)
+        choices = total
+    nodes = _joined(levels)
+    starts = np.cumsum([0, *(len(level.seat) for level in levels)])
+    first = np.cumsum(np.append(game.players, nodes.mask.sum(axis=1)))
+    return Tree(game, nodes, _joined(endings), starts, first, nodes.last[np.arange(len(nodes.seat)), nodes.seat])
+
+
+def estimated_choices(game: Game) -> float:
+    """The tree's size, from a sample of each level. It is exact where no level is larger than the sample."""
+    random, nodes, weights, total = np.random.default_rng(0), _root(game), np.ones(1), float(game.players)
+    while len(weights):
+        widths = nodes.mask.sum(axis=1)
+        total += float(weights @ widths)
+        if len(weights) > _SAMPLE:
+            # Nodes with many actions hold most of the tree below, so they are drawn more often.
+            appeal = weights * widths**2
+            chances = np.minimum(1, _SAMPLE * appeal / appeal.sum())
+            kept = random.random(len(chances)) < chances
+            nodes, weights, widths = Nodes(*(part[kept] for part in nodes)), (weights / chances)[kept], widths[kept]
+        # With the earlier choices blanked, a child's highest is the one that led to it.
+        nodes = _expand(game, nodes._replace(last=np.zeros_like(nodes.last)), 0)[0]
+        weights = np.repeat(weights, widths)[nodes.last.max(axis=1)]
+    return total
+
+
+def _too_large(choices: float) -> TreeTooLarge:
+    size = f"{float(f'{choices:.2g}'):,.0f}" if choices < 1e9 else f"{choices:.1e}"
+    return TreeTooLarge(
+        f"this game's tree has about {size} choices (a legal action after a public history), "
+        f"and the limit is {MAX_CHOICES:,}. It shrinks with a lower max_laps, fewer bet_sizes, fewer chips or players=2"
+    )
+
+
+@cache
+def _by_strength() -> Array:
+    return np.argsort([strength(card) for card in range(CARDS)]).astype(np.int8)
+
+
+def _places(players: int) -> Array:
+    """For each order, the place of each seat's card; 0 is the lowest."""
+    return np.array(list(permutations(range(players))))
+
+
+def _joined(parts: list[Any]) -> Any:
+    return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _tables(game: Game, octets: Array) -> tuple[Any, ...]:
+    """The arguments of the engine's drivers for these states: the last three are the mask, the seat and a key."""
+    size = len(octets)
+    obs, mask = np.empty((size, game.layout.size), np.float32), np.empty((size, game.actions), np.int8)
+    return octets.view(game.state_dtype)[:, 0], octets, game.packed_rules, obs, mask, np.empty(size, np.int64), 0
+
+
+def _root(game: Game) -> Nodes:
+    _, octets, _, _, mask, seat, _ = tables = _tables(game, np.zeros((1, game.state_dtype.itemsize), np.int8))
+    drivers(game.kernels).deal(1, *tables, np.array([NEXT_DEAL]))
+    return Nodes(octets, seat, mask, np.ones((1, len(_places(game.players))), bool), np.arange(game.players)[None])
+
+
+def _expand(game: Game, nodes: Nodes, first_choice: int) -> tuple[Nodes, Endings]:
+    """The next level, and the endings on the way to it."""
+    children, endings = zip(*_play_choices(game, nodes, first_choice), strict=True)
+    return _joined(list(children)), _joined(list(endings))
+
+
+def _play_choices(game: Game, nodes: Nodes, first_choice: int) -> Iterator[tuple[Nodes, Endings]]:
+    players, places = game.players, _places(game.players)
+    orders = len(places)
+    own_first = [np.lexsort(np.roll(places, -seat, axis=1).T[::-1]) for seat in range(players)]
+    all_parents, all_actions = np.nonzero(nodes.mask)
+    for start in range(0, len(all_parents), _CHOICES_AT_ONCE):
+        parents, actions = (part[start : start + _CHOICES_AT_ONCE] for part in (all_parents, all_actions))
+        size, last = len(parents), nodes.last[parents]
+        last[np.arange(size), nodes.seat[parents]] = first_choice + start + np.arange(size)
+
+        states, octets, _, _, mask, seat, _ = tables = _tables(game, nodes.octets[np.repeat(parents, orders)])
+        states["deck"][:, :players] = np.tile(_by_strength()[places], (size, 1))
+        paid, done = np.empty((len(states), players)), np.empty(len(states), bool)
+        drivers(game.kernels).step(len(states), *tables, np.repeat(actions, orders), paid, done, WITHIN_HAND, False)
+        states["deck"] = 0
+
+        possible, over = nodes.orders[parents], (seat == OVER).reshape(size, orders)
+        ends = (possible & over).any(axis=1)
+        paid = (paid.reshape(size, orders, players) * (possible & over)[:, :, None])[ends]
+        payoffs = np.stack([paid[:, own_first[each], each] for each in range(players)], axis=1)
+
+        choice, order, together = _group(octets.view(np.int64).reshape(size, orders, -1), possible & ~over)
+        rows = choice * orders + order
+        yield (
+            Nodes(octets[rows], seat[rows], mask[rows], together, last[choice]),
+            Endings(last[ends], payoffs.astype(np.int32, order="C")),
+        )
+
+
+def _group(states: Array, going_on: Array) -> tuple[Array, Array, Array]:
+    """Each distinct state that a choice leads to: the choice, an order that leads there, and flags for all that do."""
+    groups: list[tuple[Array, Array, Array]] = []
+    while not groups or going_on.any():
+        choice = np.flatnonzero(going_on.any(axis=1))
+        order = going_on[choice].argmax(axis=1)
+        together = going_on[choice] & (states[choice] == states[choice, order][:, None]).all(axis=2)
+        going_on[choice] &= ~together
+        groups.append((choice, order, together))
+    choice, order, together = map(np.concatenate, zip(*groups, strict=True))
+    return choice, order, together

@@ -1,0 +1,27 @@
+"""Niuniu's agents and training defaults."""
+
+from pathlib import Path
+
+from cardgym.agents.registry import SettingsByAlgo, register_agents
+from cardgym.envs.engine.game import Game as Game
+
+from .heuristics import Best
+
+PRETRAINED = Path(__file__).with_name("pretrained")
+
+# Finding a bull is a search, which a policy must not give up on early: hence the large entropy bonus.
+DEFAULTS: SettingsByAlgo = {
+    "ppo": {
+        "steps": 1_600_000,
+        "width": 256,
+        "tables": 1024,
+        "rollout": 8,
+        "batch_size": 1024,
+        "learning_rate": 3e-3,
+        "entropy": 0.15,
+        "final_entropy": 0.15,
+    },
+    "selfplay": {"entropy": 0.15, "final_entropy": 0.1},
+}
+
+register_agents("Niuniu-v0", {"best": Best}, DEFAULTS, pretrained=PRETRAINED)

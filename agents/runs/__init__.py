@@ -1,0 +1,1 @@
+"""A run's folder: its storage, metrics and plots."""

@@ -1,0 +1,84 @@
+"""`cardgym evaluate`."""
+
+import warnings
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from cardgym.agents import Comparison, Evaluation, compare, evaluate
+from cardgym.agents.evaluation.intervals import MIN_DEALS, RELIABLE_DEALS
+from cardgym.envs.engine.game import Game
+from cardgym.envs.record_files import appending
+
+from ..flags import GameFlags, one_or_each
+from ..output import SCORE_HEADINGS, escape, print_json, print_table, progress_bar, score_cells, with_interval
+
+
+@dataclass(kw_only=True)
+class Args(GameFlags):
+    """Measure an agent: each deal is played once from every seat."""
+
+    agent: str
+    """A name (random, baseline, pretrained, a heuristic), a run's folder, or package.module:name."""
+    opponents: list[str] = field(default_factory=lambda: ["baseline"])
+    """One agent for all the other seats, or one for each, in turn order."""
+    versus: str | None = None
+    """A second agent, to compare with the first on the same deals against the same opponents."""
+    deals: int = 10_000
+    """How many deals to play, up to 10,000,000."""
+    seed: int = 0
+    """It decides the deals, and the agents' random choices."""
+    record: Path | None = None
+    """Add each episode to this file of records, for `cardgym replay`."""
+    json: bool = False
+    """Print one JSON object."""
+
+
+def run(args: Args) -> None:
+    game, opponents = args.game(), one_or_each(args.opponents)
+    measure = partial(evaluate, args.agent) if args.versus is None else partial(compare, args.agent, args.versus)
+    with appending(args.record) if args.record else nullcontext() as record, progress_bar("evaluating") as show:
+        result = measure(game.id, opponents, args.deals, args.seed, progress=show, record=record, **game.rules)
+    if args.json:
+        print_json(result)
+    else:
+        agents = args.agent if args.versus is None else f"{args.agent} and {args.versus}, each"
+        against = f"against {' and '.join(args.opponents)} in {game.id}, {counted_deals(result.deals)}"
+        print(escape(f"{agents} {against}"), end="\n\n")
+        if isinstance(result, Comparison):
+            _print_comparison(result, args.agent, str(args.versus))
+        else:
+            _print_sides(result, game)
+    warn_of_few(result.deals)
+
+
+def counted_deals(deals: int) -> str:
+    return f"{deals:,} deal{'s' * (deals != 1)}"
+
+
+def warn_of_few(deals: int) -> None:
+    if deals < MIN_DEALS:
+        warnings.warn(f"too few deals for an interval, which takes at least {MIN_DEALS}", stacklevel=1)
+    elif deals < RELIABLE_DEALS:
+        warnings.warn(f"with under {RELIABLE_DEALS} deals, a payoff's interval may be too narrow", stacklevel=1)
+
+
+def _print_sides(result: Evaluation, game: Game) -> None:
+    rows = [(side, *score_cells(score)) for side, score in zip(game.sides, result.by_seat, strict=True)]
+    whole_sides = len(game.sides) < game.players
+    print_table(["as", *SCORE_HEADINGS], [*rows, ("mean (WP, ADP)" if whole_sides else "mean", *score_cells(result))])
+
+
+def _print_comparison(result: Comparison, first: str, second: str) -> None:
+    gap = result.difference
+    gaps = with_interval(gap.win_rate, gap.win_rate_ci95, "+"), with_interval(gap.payoff, gap.payoff_ci95, "+")
+    rows = [(first, *score_cells(result)), (second, *score_cells(result.versus)), ("difference", *gaps)]
+    print_table(["agent", *SCORE_HEADINGS], rows)
+    print()
+    for measure, value, clear in (
+        ("win rate", gap.win_rate, gap.win_rate_clear),
+        ("payoff", gap.payoff, gap.payoff_clear),
+    ):
+        verdict = f"clear of zero: {first if value > 0 else second} is ahead" if clear else "not clear of zero"
+        print(escape(f"The difference in {measure} is {verdict}."))

@@ -1,0 +1,95 @@
+"""A player's terminal: its language, the signs that it can show, and reading what is typed."""
+
+import contextlib
+import importlib
+import io
+import sys
+import time
+import warnings
+from typing import Literal
+
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from cardgym.envs.cards import MAX_TEXT
+from cardgym.envs.engine.scene import Phrase
+
+from ..output import escape
+
+Language = Literal["en", "zh"]
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Leave it to `main`, as every command does: rich would exit with status 1."""
+        raise BrokenPipeError
+
+
+class Screen:
+    """Nothing that it prints is read as markup."""
+
+    def __init__(self, language: Language) -> None:
+        self.console = _Console(markup=False, emoji=False, highlight=False)
+        self.chinese = language == "zh" and self._encodes("地主")
+        if language == "zh" and not self.chinese:
+            warnings.warn(
+                f"the output's encoding, {self.console.encoding}, has no Chinese, so English is used: "
+                "set PYTHONIOENCODING=utf-8",
+                stacklevel=2,
+            )
+        self.symbols = self._encodes("♦♣♥♠░·›┌")
+        self.dot = " · " if self.symbols else ", "
+
+    def _encodes(self, text: str) -> bool:
+        return self.printable(text) == text
+
+    def printable(self, text: str) -> str:
+        """A user's text with escapes for control characters, and for what the terminal cannot encode."""
+        encoding = self.console.encoding
+        return escape(text).encode(encoding, "backslashreplace").decode(encoding)
+
+    def words(self, en: str, zh: str) -> str:
+        return zh if self.chinese else en
+
+    def phrase(self, phrase: Phrase) -> str:
+        return self.words(*phrase)
+
+    def show(self, *parts: RenderableType) -> None:
+        for part in parts:
+            self.console.print(part)
+
+    def say(self, en: str, zh: str, style: str = "") -> None:
+        self.show(Text(self.printable(self.words(en, zh)), style))
+
+    def pause(self, seconds: float) -> None:
+        """Give a person time to read; a pipe needs none."""
+        if self.console.is_terminal:
+            time.sleep(seconds)
+
+    def listen(self) -> None:
+        """Prepare for `ask`: typed bytes that are not text become a mistyped move, and the arrow keys work."""
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            with contextlib.suppress(io.UnsupportedOperation):  # it has been read from already
+                sys.stdin.reconfigure(errors="replace")
+        if _at_keyboard():
+            with contextlib.suppress(ImportError):
+                importlib.import_module("readline")
+
+    def ask(self, en: str, zh: str) -> str:
+        """One line of input. Raises `EOFError` at the end of input."""
+        prompt = f"{self.words(en, zh)} > "
+        if _at_keyboard():
+            return input(prompt).strip()
+        print(prompt, end="", flush=True)
+        line = rest = sys.stdin.readline(MAX_TEXT + 2) if sys.stdin else ""
+        if not line:
+            raise EOFError
+        while len(rest) > MAX_TEXT and not rest.endswith("\n"):  # too long for a move, so the rest need not be kept
+            rest = sys.stdin.readline(MAX_TEXT + 2)
+        line = line.lstrip("\ufeff").rstrip("\r\n")
+        print(self.printable(line[:40].strip()))  # nothing has echoed it, and a transcript should read like a game
+        return line if len(line) > MAX_TEXT else line.strip()
+
+
+def _at_keyboard() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty()

@@ -1,0 +1,152 @@
+"""ClimbCards: shed your hand first, one card at a time.
+
+The leader plays any card. Each next seat plays a higher rank or passes; when all the others have passed in a row,
+the seat that played last leads. The first seat with no cards wins. Skills change what one seat's hearts or diamonds
+can do.
+"""
+
+import numpy as np
+
+from ...cards import DIAMONDS, HEARTS, NO_CARD, SMALL_JOKER
+from ...engine.bits import clear
+from ...engine.compiler import Array, kernel
+from ...engine.game import OVER, Rules, State, seats_after, share_win, state_dtype
+from ...engine.scene import Phrase
+
+MAX_PLAYERS = 6
+RANK_COUNT = 15
+NO_RANK, JACK, KING = -1, 10, 12
+NO_SKILL, HEARTS_AS_KING, DIAMONDS_BEAT_FACES = range(3)
+SKILLS = {
+    "hearts_as_king": Phrase("hearts as king", "红桃当K"),
+    "diamonds_beat_faces": Phrase("diamonds beat faces", "方片压JQK"),
+}
+
+STATE = state_dtype(
+    top_rank=np.int8,
+    top_card=np.int8,
+    top_seat=np.int8,
+    passes=np.int8,
+    counts=(np.int8, MAX_PLAYERS),
+    played=(np.int8, RANK_COUNT),
+    hands=(np.int8, (MAX_PLAYERS, 27)),
+)
+
+
+@kernel
+def printed_rank(card: int) -> int:
+    return card >> 2 if card < SMALL_JOKER else card - SMALL_JOKER + KING + 1
+
+
+@kernel
+def has_suit(card: int, suit: int) -> bool:
+    return card < SMALL_JOKER and card & 3 == suit
+
+
+@kernel
+def rank_played(card: int, skill: int) -> int:
+    return KING if skill == HEARTS_AS_KING and has_suit(card, HEARTS) else printed_rank(card)
+
+
+@kernel
+def hand_order(card: int, skill: int) -> int:
+    """By the rank that a card plays at, then suit, then printed rank."""
+    return rank_played(card, skill) << 8 | (card & 3) << 6 | card
+
+
+@kernel
+def deal(state: State, rules: Rules) -> None:
+    state.top_rank = NO_RANK
+    for seat in range(rules.players):
+        hand, skill = state.hands[seat], rules.skills[seat]
+        for place in range(seat, rules.cards_dealt, rules.players):
+            card, slot = state.deck[place], state.counts[seat] + 0
+            if card != NO_CARD:
+                while slot and hand_order(hand[slot - 1], skill) > hand_order(card, skill):
+                    hand[slot] = hand[slot - 1]
+                    slot -= 1
+                hand[slot] = card
+                state.counts[seat] += 1
+
+
+@kernel
+def legal(state: State, rules: Rules, mask: Array) -> None:
+    seat = state.to_act
+    skill = rules.skills[seat]
+    diamonds_beat = skill == DIAMONDS_BEAT_FACES and JACK <= state.top_rank <= KING
+    can_play = False
+    for slot in range(state.counts[seat]):
+        card = state.hands[seat, slot]
+        if rank_played(card, skill) > state.top_rank or (diamonds_beat and has_suit(card, DIAMONDS)):
+            mask[slot] = can_play = True
+    mask[rules.pass_action] = state.top_rank != NO_RANK and not (rules.forced_play and can_play)
+
+
+@kernel
+def take_card(state: State, seat: int, slot: int) -> int:
+    hand = state.hands[seat]
+    card = hand[slot]
+    state.counts[seat] -= 1
+    for later in range(slot, state.counts[seat]):
+        hand[later] = hand[later + 1]
+    return card
+
+
+@kernel
+def apply(state: State, rules: Rules, action: int) -> None:
+    """Play a card or pass; when all the others have passed, the trick is over."""
+    seat = state.to_act
+    if action == rules.pass_action:
+        state.passes += 1
+        if state.passes == rules.players - 1:
+            state.top_rank = NO_RANK
+            state.passes = 0
+    else:
+        state.top_card = take_card(state, seat, action)
+        state.top_rank = max(state.top_rank, rank_played(state.top_card, rules.skills[seat]))
+        state.top_seat = seat
+        state.played[printed_rank(state.top_card)] += 1
+        state.passes = 0
+    state.to_act = (seat + 1) % rules.players if state.counts[seat] else OVER
+
+
+@kernel
+def payoffs(state: State, rules: Rules, out: Array) -> None:
+    share_win(1 << state.top_seat, 1, rules.players, out)
+
+
+@kernel
+def put_rank(obs: Array, at: int, rank: int) -> None:
+    for step in range(rank + 1):
+        obs[at + step] = 1
+
+
+@kernel
+def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
+    clear(obs)
+    for slot in range(state.counts[seat]):
+        card = state.hands[seat, slot]
+        put_rank(obs, rules.at_hand + RANK_COUNT * slot, rank_played(card, rules.skills[seat]))
+        obs[rules.at_diamonds + slot] = has_suit(card, DIAMONDS)
+    if state.top_rank != NO_RANK:
+        put_rank(obs, rules.at_top_rank, state.top_rank)
+        obs[rules.at_top_seat + seats_after(seat, state.top_seat, rules.players)] = 1
+    for rank in range(RANK_COUNT):
+        obs[rules.at_played + rank] = state.played[rank]
+    for other in range(rules.players):
+        offset = seats_after(seat, other, rules.players)
+        put_rank(obs, rules.at_cards_left + rules.hand_size * offset, state.counts[other] - 1)
+        obs[rules.at_to_act + offset] = other == state.to_act
+        if rules.skills[other] != NO_SKILL:
+            obs[rules.at_skills + 2 * offset + rules.skills[other] - 1] = 1
+    obs[rules.at_seat + seat] = 1
+
+
+@kernel
+def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
+    """For each other seat, how many of its cards play at each rank or above."""
+    for offset in range(1, rules.players):
+        other = (seat + offset) % rules.players
+        for slot in range(state.counts[other]):
+            for rank in range(rank_played(state.hands[other, slot], rules.skills[other]) + 1):
+                out[RANK_COUNT * (offset - 1) + rank] += 1

@@ -1,0 +1,163 @@
+"""HighCard: one card each, and betting."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from ...cards import NO_CARD
+from ...engine.bits import clear as clear
+from ...engine.bits import count_bits as count_bits
+from ...engine.compiler import Array as Array
+from ...engine.compiler import kernel as kernel
+from ...engine.game import NOBODY, OVER, Game, State, is_list, option
+from ...engine.game import Rules as Rules
+from ...engine.game import seats_after as seats_after
+from ...engine.game import state_dtype as state_dtype
+from ...engine.layout import Field, Layout
+from ...engine.scene import Phrase, Place, Scene
+from ...errors import InputError, check_int, quoted
+from . import rules as kernels
+from .rules import FIRST_BET, MAX_CHIPS, MAX_LAPS, MAX_PLAYERS, MAX_ROUNDS, MAX_SIZES, NO_CAP, STATE, TURN_COLUMNS
+
+
+@dataclass(frozen=True)
+class HighCard(Game):
+    id = "HighCard-v0"
+    title = Phrase("One card each, with bets, compares and all-ins", "单张比大小")
+    state_dtype = STATE
+    kernels = kernels
+    bluffing = True
+    hand_sizes = range(1, 2)
+
+    players: int = option(3, f"2 to {MAX_PLAYERS}")
+    chips: int | tuple[int, ...] = option(1000, f"one number, or one for each seat: from ante to {MAX_CHIPS:,}")
+    ante: int = option(5, "at least 1")
+    bet_sizes: tuple[int, ...] = option((10, 20, 50, 100, 200), f"up to {MAX_SIZES}, ascending: 1 to {MAX_CHIPS:,}")
+    max_laps: int = option(3, f"1 to {MAX_LAPS}: the most turns that a seat gets")
+    rounds: int = option(1, f"1 to {MAX_ROUNDS}: hands in one episode")
+
+    def __post_init__(self) -> None:
+        self._settle("players", check_int("players", self.players, 2, MAX_PLAYERS))
+        self._settle("ante", check_int("ante", self.ante, 1, MAX_CHIPS))
+        self._settle("max_laps", check_int("max_laps", self.max_laps, 1, MAX_LAPS))
+        self._settle("rounds", check_int("rounds", self.rounds, 1, MAX_ROUNDS))
+        chips: Any = self.chips
+        name = "chips (at least the ante)"
+        if not is_list(chips):
+            self._settle("chips", check_int(name, chips, self.ante, MAX_CHIPS))
+        elif len(chips) == self.players:
+            self._settle("chips", tuple(check_int(name, stack, self.ante, MAX_CHIPS) for stack in chips))
+        else:
+            raise InputError(f"chips must be one number, or {self.players}, one for each seat: not {quoted(chips)}")
+        if not is_list(self.bet_sizes) or len(self.bet_sizes) > MAX_SIZES:
+            raise InputError(f"bet_sizes must be a list of up to {MAX_SIZES} numbers, not {quoted(self.bet_sizes)}")
+        self._settle("bet_sizes", tuple(check_int("each of bet_sizes", size, 1, MAX_CHIPS) for size in self.bet_sizes))
+        if any(low >= high for low, high in pairwise(self.bet_sizes)):
+            raise InputError(f"bet_sizes must be ascending, with no repeats, not {quoted(self.bet_sizes)}")
+
+    @property
+    def stacks(self) -> tuple[int, ...]:
+        """Each seat's chips at the start."""
+        return self.chips if isinstance(self.chips, tuple) else (self.chips,) * self.players
+
+    @property
+    def first_compare(self) -> int:
+        return FIRST_BET + len(self.bet_sizes)
+
+    @property
+    def actions(self) -> int:
+        return self.first_compare + self.players - 1
+
+    @property
+    def action_set(self) -> str:
+        return f"{self.actions} actions with bet sizes {list(self.bet_sizes)}"
+
+    @property
+    def hidden_size(self) -> int:
+        return 13 * (self.players - 1)
+
+    @property
+    def lowest_payoff(self) -> float:
+        # Over several rounds a seat can win nearly every chip, and lose them again.
+        return -float(max(self.stacks) if self.rounds == 1 else sum(self.stacks))
+
+    @cached_property
+    def layout(self) -> Layout:
+        seats, most = self.players, sum(self.stacks) / max(self.stacks)
+        return Layout(
+            Field("card", 52, "own card as a thermometer, from 2D to AS; zeros when sitting out"),
+            Field("live", seats, "the live seats"),
+            Field("all_in", seats, "the seats that are all-in"),
+            Field("first", seats, "the seat that started this hand"),
+            Field("to_act", seats, "the seat to act"),
+            Field("chips", seats, "each seat's chips left, over the largest starting stack", most, whole=False),
+            Field("paid", seats, "what each seat has paid in this hand, on the same scale", most, whole=False),
+            Field("pot", 1, "their sum", most, whole=False),
+            Field("stake", 1, "the stake, on the same scale", most, whole=False),
+            Field("cap", 1, "the cap, on the same scale; 0 until an all-in", most, whole=False),
+            Field("price", 1, "what staying in would cost, as a share of the pot with that cost", whole=False),
+            Field("stake_level", len(self.bet_sizes), "the bet sizes that the stake has reached"),
+            Field("beaten_by", (seats, seats), "for each seat that lost a compare, the seat that won it"),
+            Field("history", (seats, self.max_laps + 1, TURN_COLUMNS), "each seat's turns in this hand", whole=False),
+            Field("hands_left", 1, "the hands after this one, over `rounds`", whole=False),
+            Field("seat", seats, "own seat number"),
+        )
+
+    def constants(self) -> dict[str, Any]:
+        return {
+            "ante": self.ante,
+            "max_laps": self.max_laps,
+            "rounds": self.rounds,
+            "sizes": len(self.bet_sizes),
+            "first_compare": self.first_compare,
+            "largest_stack": max(self.stacks),
+            "chips": self.stacks + (0,) * (MAX_PLAYERS - self.players),
+            "bet_sizes": self.bet_sizes + (0,) * (MAX_SIZES - len(self.bet_sizes)),
+        }
+
+    def action_name(self, state: State, action: int) -> str:
+        if action >= self.first_compare:
+            return f"compare +{action - self.first_compare + 1}"
+        return (
+            f"bet {self.bet_sizes[action - FIRST_BET]}" if action >= FIRST_BET else ("fold", "call", "all-in")[action]
+        )
+
+    def why_illegal(self, state: State, action: int) -> Phrase:
+        chips, stake = state.chips[state.to_act], state.stake
+        if state.cap != NO_CAP:
+            return Phrase("after an all-in, a seat may only fold or go all-in", "有人全下之后，只能弃牌或全下")
+        if chips <= stake:
+            return Phrase(f"its {chips} chips are not above the stake, {stake}", f"筹码 {chips} 不多于注额 {stake}")
+        if action >= self.first_compare:
+            other = (state.to_act + action - self.first_compare + 1) % self.players
+            return Phrase(f"seat {other} is out", f"座位 {other} 已经出局")
+        return Phrase(
+            f"a bet must be above the stake, {stake}, and below the chips left, {chips}",
+            f"加注必须高于注额 {stake}，并且少于剩余筹码 {chips}",
+        )
+
+    def scene(self, state: State, viewer: int | None) -> Scene:
+        scene = Scene([])
+        for seat in range(self.players):
+            chips, paid, winner = state.chips[seat], state.paid[seat], state.beaten_by[seat]
+            shown = viewer in (None, seat) or state.to_act == OVER
+            place = Place([int(state.deck[seat]) if shown else NO_CARD], [Phrase(f"chips {chips}", f"筹码 {chips}")])
+            place.notes.append(Phrase(f"paid {paid}", f"已下 {paid}"))
+            if not state.dealt_in >> seat & 1:
+                place = Place([], [place.notes[0], Phrase("sits out", "本局不参加")])
+            elif winner != NOBODY:
+                place.notes.append(Phrase(f"lost to seat {winner}", f"比牌输给座位 {winner}"))
+            elif not state.live >> seat & 1:
+                place.notes.append(Phrase("folded", "弃牌"))
+            elif state.all_in >> seat & 1:
+                place.notes.append(Phrase("all-in", "全下"))
+            scene.places.append(place)
+        if self.rounds > 1:
+            hand = state.hand_number + 1
+            scene.notes.append(Phrase(f"hand {hand} of {self.rounds}", f"第 {hand} 局，共 {self.rounds} 局"))
+        pot = state.paid.sum()
+        scene.notes += [Phrase(f"pot {pot}", f"底池 {pot}"), Phrase(f"stake {state.stake}", f"注额 {state.stake}")]
+        if state.cap != NO_CAP:
+            scene.notes.append(Phrase(f"cap {state.cap}", f"封顶 {state.cap}"))
+        return scene

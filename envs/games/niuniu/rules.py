@@ -1,0 +1,102 @@
+"""Niuniu: find the bull in five cards.
+
+Each seat, sealed, sets three cards aside. If they sum to a multiple of 10, its bull is the last digit of the other
+two's sum, with 0 counting as 10; otherwise it has no bull. The highest bulls share the win.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from ...engine.bits import clear, count_bits
+from ...engine.compiler import Array, kernel
+from ...engine.game import OVER, Rules, State, share_win, state_dtype
+from ...engine.scene import Phrase
+
+MAX_PLAYERS = 10
+RANK_COUNT = 14  # both jokers are the last
+NIUNIU = 10
+TRIPLES = np.array(list(combinations(range(5), 3)), np.int8)
+BULL_NAMES = [
+    Phrase("no bull", "没牛"),
+    *(Phrase(f"bull {bull}", f"牛{numeral}") for bull, numeral in enumerate("一二三四五六七八九", 1)),
+    Phrase("niuniu", "牛牛"),
+]
+
+STATE = state_dtype(hands=(np.int8, (MAX_PLAYERS, 5)), choices=(np.int8, MAX_PLAYERS), bulls=(np.int8, MAX_PLAYERS))
+
+
+@kernel
+def points(card: int) -> int:
+    return min((card >> 2) + 1, 10)
+
+
+@kernel
+def bull(hand: Array, triple: int) -> int:
+    """The bull of five cards with one of the `TRIPLES` set aside."""
+    aside = total = 0
+    for place in range(3):
+        aside += points(hand[TRIPLES[triple, place]])
+    for place in range(5):
+        total += points(hand[place])
+    return 0 if aside % 10 else (total - 1) % 10 + 1
+
+
+@kernel
+def take_sorted(deck: Array, seat: int, players: int, count: int, hand: Array) -> None:
+    """Sort the first `count` cards that are dealt to a seat into `hand`."""
+    for dealt in range(count):
+        card, slot = deck[seat + dealt * players], dealt
+        while slot and hand[slot - 1] > card:
+            hand[slot] = hand[slot - 1]
+            slot -= 1
+        hand[slot] = card
+
+
+@kernel
+def deal(state: State, rules: Rules) -> None:
+    for seat in range(rules.players):
+        take_sorted(state.deck, seat, rules.players, 5, state.hands[seat])
+
+
+@kernel
+def legal(state: State, rules: Rules, mask: Array) -> None:
+    for triple in range(len(TRIPLES)):
+        mask[triple] = 1
+
+
+@kernel
+def apply(state: State, rules: Rules, action: int) -> None:
+    seat = state.to_act
+    state.choices[seat] = action
+    state.bulls[seat] = bull(state.hands[seat], action)
+    state.to_act = seat + 1 if seat + 1 < rules.players else OVER
+
+
+@kernel
+def payoffs(state: State, rules: Rules, out: Array) -> None:
+    highest = winners = 0
+    for seat in range(rules.players):
+        highest = max(highest, state.bulls[seat])
+    for seat in range(rules.players):
+        winners |= (state.bulls[seat] == highest) << seat
+    share_win(winners, count_bits(winners), rules.players, out)
+
+
+@kernel
+def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
+    clear(obs)
+    for slot in range(5):
+        obs[rules.at_hand + RANK_COUNT * slot + (state.hands[seat, slot] >> 2)] = 1
+    if state.to_act == OVER or seat < state.to_act:
+        obs[rules.at_choice + state.choices[seat]] = 1
+    obs[rules.at_seat + seat] = 1
+
+
+@kernel
+def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
+    """The other seats' best bulls, as thermometers."""
+    for offset in range(1, rules.players):
+        for triple in range(len(TRIPLES)):
+            for step in range(bull(state.hands[(seat + offset) % rules.players], triple)):
+                out[NIUNIU * (offset - 1) + step] = 1

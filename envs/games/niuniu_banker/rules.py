@@ -1,0 +1,159 @@
+"""NiuniuBanker: Niuniu for stakes.
+
+On four of its five cards each seat bids, sealed, for the bank; then the others bet, sealed. Each meets the banker
+with its best bull, and the loser pays the bid times the bet times the winning hand's factor.
+"""
+
+import numpy as np
+
+from ...engine.bits import clear
+from ...engine.chance import lot
+from ...engine.compiler import Array, kernel
+from ...engine.game import NOBODY, OVER, Rules, State, seats_after, state_dtype
+from ...engine.scene import Phrase
+from ..niuniu.rules import BULL_NAMES, MAX_PLAYERS, points, take_sorted
+
+FIVE_FACES, BOMB, FIVE_SMALL = 11, 12, 13  # the kinds of hand above the bulls 0 to 10
+KINDS = 14
+FACTORS = np.array([1] * 7 + [2, 2, 2, 3, 5, 5, 5], np.int8)
+KIND_NAMES = [*BULL_NAMES, Phrase("five faces", "五花牛"), Phrase("bomb", "炸弹"), Phrase("five small", "五小牛")]
+MOVES = ("pass", "bid 1", "bid 2", "bid 3", "bet 1", "bet 2", "bet 3", "bet 4", "bet 5")
+FIRST_BET = MOVES.index("bet 1")
+FOUR, JACK = 3, 10
+
+STATE = state_dtype(
+    banker=np.int8,
+    fours=(np.int8, (MAX_PLAYERS, 4)),  # the cards that each seat sees, sorted
+    fifths=(np.int8, MAX_PLAYERS),
+    kinds=(np.int8, MAX_PLAYERS),
+    bids=(np.int8, MAX_PLAYERS),
+    bets=(np.int8, MAX_PLAYERS),
+)
+
+
+@kernel
+def kind_of(four: Array, fifth: int, special_hands: int) -> int:
+    """The best bull, or special kind, of four sorted cards and a fifth."""
+    total = points(fifth)
+    for slot in range(4):
+        total += points(four[slot])
+    if special_hands:
+        if total <= 10 and max(four[3], fifth) >> 2 <= FOUR:
+            return FIVE_SMALL
+        low, middle, high, rank = four[0] >> 2, four[1] >> 2, four[3] >> 2, fifth >> 2
+        if low == high or low == four[2] >> 2 == rank or middle == high == rank:
+            return BOMB
+        if min(low, rank) >= JACK:
+            return FIVE_FACES
+    # Three cards make a multiple of 10 when the other two have the last digit of the whole sum.
+    for slot in range(4):
+        for other in range(slot + 1, 5):
+            if (total - points(four[slot]) - points(four[other] if other < 4 else fifth)) % 10 == 0:
+                return (total - 1) % 10 + 1
+    return 0
+
+
+@kernel
+def strength(state: State, seat: int) -> int:
+    """By kind, then highest card. Bombs go by the rank of the four, which the second of the sorted cards has."""
+    four, kind = state.fours[seat], state.kinds[seat]
+    return kind << 6 | (four[1] if kind == BOMB else max(four[3], state.fifths[seat]))
+
+
+@kernel
+def deal(state: State, rules: Rules) -> None:
+    state.banker = NOBODY
+    for seat in range(rules.players):
+        take_sorted(state.deck, seat, rules.players, 4, state.fours[seat])
+        state.fifths[seat] = state.deck[seat + 4 * rules.players]
+        state.kinds[seat] = kind_of(state.fours[seat], state.fifths[seat], rules.special_hands)
+
+
+@kernel
+def legal(state: State, rules: Rules, mask: Array) -> None:
+    for action in range(len(mask)):
+        mask[action] = (action < FIRST_BET) == (state.banker == NOBODY)
+
+
+@kernel
+def choose_banker(state: State, players: int) -> int:
+    """The highest bidder; a tie is settled by lot."""
+    highest = tied = 0
+    for seat in range(players):
+        highest = max(highest, state.bids[seat])
+    for seat in range(players):
+        tied += state.bids[seat] == highest
+    drawn = lot(state, tied)
+    for seat in range(players):
+        drawn -= state.bids[seat] == highest
+        if drawn < 0:
+            return seat
+    return NOBODY
+
+
+@kernel
+def apply(state: State, rules: Rules, action: int) -> None:
+    following = state.to_act + 1
+    if action < FIRST_BET:
+        state.bids[state.to_act] = action
+        if following == rules.players:
+            state.banker = choose_banker(state, rules.players)
+            following = 0
+    else:
+        state.bets[state.to_act] = action - FIRST_BET + 1
+    following += following == state.banker
+    state.to_act = following if following < rules.players else OVER
+
+
+@kernel
+def payoffs(state: State, rules: Rules, out: Array) -> None:
+    banker = state.banker + 0
+    for seat in range(rules.players):
+        if seat != banker:
+            winner, loser = (seat, banker) if strength(state, seat) > strength(state, banker) else (banker, seat)
+            amount = max(state.bids[banker], 1) * state.bets[seat] * FACTORS[state.kinds[winner]]
+            out[winner] += amount
+            out[loser] -= amount
+
+
+@kernel
+def put_outlook(four: Array, special_hands: int, obs: Array, at: int) -> None:
+    for rank in range(13):
+        unseen = 4
+        for slot in range(4):
+            unseen -= four[slot] >> 2 == rank
+        if unseen:
+            obs[at + kind_of(four, 4 * rank, special_hands)] += unseen
+    for kind in range(KINDS):
+        obs[at + kind] /= 48
+
+
+@kernel
+def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
+    clear(obs)
+    for slot in range(4):
+        card = state.fours[seat, slot]
+        obs[rules.at_hand + 13 * slot + (card >> 2)] = 1
+        obs[rules.at_suits + 4 * slot + (card & 3)] = 1
+    put_outlook(state.fours[seat], rules.special_hands, obs, rules.at_outlook)
+    for other in range(rules.players):
+        offset = seats_after(seat, other, rules.players)
+        if state.banker != NOBODY or (other == seat and seat < state.to_act):
+            obs[rules.at_bids + 4 * offset + state.bids[other]] = 1
+        obs[rules.at_banker + offset] = other == state.banker
+    if state.banker != NOBODY:
+        obs[rules.at_banker_bid + state.bids[state.banker]] = 1
+    if state.bets[seat]:
+        obs[rules.at_bet + state.bets[seat] - 1] = 1
+    obs[rules.at_seat + seat] = 1
+
+
+@kernel
+def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
+    """What each seat's five cards will win from the observer for a stake of 1, then the same from the banker."""
+    for other in range(rules.players):
+        for column, rival in ((0, seat + 0), (1, state.banker + 0)):
+            if rival != NOBODY and rival != other:
+                ahead = strength(state, other) > strength(state, rival)
+                gain = FACTORS[state.kinds[other]] + 0 if ahead else 0 - FACTORS[state.kinds[rival]]
+                out[2 * seats_after(seat, other, rules.players) + column] = gain

@@ -1,0 +1,136 @@
+"""A picture of a table, drawn from its scene. The viewer sits at the bottom, and turns go anticlockwise."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from ..engine.compiler import Array
+from ..engine.scene import Scene
+from ..table import Table
+from .picture_parts import (
+    CARD_SHAPE,
+    GOLD,
+    HEIGHT,
+    INK,
+    PALE,
+    SHADOW,
+    WHITE,
+    WIDTH,
+    card_image,
+    felt,
+    fitting_font,
+    font,
+    plate,
+)
+
+_MARGIN, _GAP = 34, 16
+_SIDE_WIDTH, _PLATE_WIDTH, _PLATE_HEIGHT = 236, 300, 46
+_OWN_CARD, _PILE_CARD = 104, 84  # heights
+_MANY_CARDS = 6  # from here on a hand is hard to count by eye, so its size is written
+# By the number of other seats: how many sit along the top, at each side, and in each bottom corner.
+_SEATING = {
+    1: (1, 0, 0),
+    2: (2, 0, 0),
+    3: (1, 1, 0),
+    4: (2, 1, 0),
+    5: (3, 1, 0),
+    6: (2, 2, 0),
+    7: (3, 2, 0),
+    8: (2, 2, 1),
+    9: (3, 2, 1),
+}
+
+
+class _Spot(NamedTuple):
+    """The room for a row of cards, and for the plate below it."""
+
+    centre: float
+    top: float
+    width: float
+    card_height: int
+
+
+def draw(table: Table, seat: int | None = None) -> Array:
+    """What a seat can see, as a `uint8` array of shape (640, 960, 3). `None` sees every card."""
+    scene, players = table.scene(seat), table.game.players
+    image = felt().copy()
+    latest = {move.seat: move.text or "sealed" for move in table.log(seat)}
+    for offset, spot in enumerate(_spots(players)):
+        other = ((seat or 0) + offset) % players
+        place, acts = scene.places[other], other == table.to_act
+        notes = [note.en for note in place.notes]
+        if table.game.hand_sizes[-1] >= _MANY_CARDS:
+            notes.append(f"{len(place.cards)} card{'s' * (len(place.cards) != 1)}")
+        badge = "to act" if acts else latest.get(other, "")
+        if table.done:
+            badge = f"{table.payoffs[other]:+,.2f}".rstrip("0").rstrip(".") if table.payoffs[other] else "0"
+        _draw_cards(image, place.cards, spot)
+        bright = acts or (table.done and table.payoffs[other] > 0)
+        _draw_plate(image, spot, f"seat {other}", badge, " · ".join(notes), bright)
+    _draw_middle(image, scene, table.game.id)
+    return np.array(image)
+
+
+def _spots(players: int) -> list[_Spot]:
+    """The viewer's spot, then the others' in turn order."""
+    across, sides, corners = _SEATING[players - 1]
+    room, height = WIDTH - 2 * _MARGIN, 68 if sides else 80
+    floor = HEIGHT - _MARGIN - _PLATE_HEIGHT - 4
+    rows = [floor - height] * corners + [[], [250], [332, 182]][sides]
+    right = [_Spot(WIDTH - _MARGIN - _SIDE_WIDTH / 2, row, _SIDE_WIDTH, height) for row in rows]
+    left = [spot._replace(centre=WIDTH - spot.centre) for spot in reversed(right)]
+    each = room / across
+    top = [_Spot(WIDTH - _MARGIN - each * (n + 0.5), _MARGIN, each - 2 * _GAP, height) for n in range(across)]
+    own = _Spot(WIDTH / 2, floor - _OWN_CARD, room - 2 * (_GAP + corners * _SIDE_WIDTH), _OWN_CARD)
+    return [own, *right, *top, *left]
+
+
+def _draw_cards(image: Image.Image, cards: list[int], spot: _Spot) -> None:
+    """Side by side if they are few and there is room, or else as a fan."""
+    wide = round(spot.card_height * CARD_SHAPE)
+    roomy = wide + 5 if len(cards) < _MANY_CARDS else wide * 0.38 + 6 * (len(cards) < 12)
+    step = min(roomy, (spot.width - wide) / max(len(cards) - 1, 1))
+    if wide * 0.38 < step < wide:  # an edge across the large suit looks like a fault
+        step = wide * 0.38
+    left = spot.centre - (wide + step * (len(cards) - 1)) / 2
+    for number, card in enumerate(cards):
+        sprite = card_image(card, spot.card_height)
+        image.paste(sprite, (round(left + number * step) - SHADOW, round(spot.top) - SHADOW), sprite)
+
+
+def _draw_plate(image: Image.Image, spot: _Spot, name: str, badge: str, notes: str, bright: bool) -> None:
+    """The seat's name and notes, and a badge: its turn, its latest move or its payoff."""
+    width = int(min(spot.width, _PLATE_WIDTH))
+    left, top = round(spot.centre - width / 2), round(spot.top) + spot.card_height + 7
+    panel = plate(width, _PLATE_HEIGHT if notes else 29, "#07200fc8", GOLD if bright else None)
+    image.paste(panel, (left, top), panel)
+    pen = ImageDraw.Draw(image)
+    pen.text((left + 11, top + 15), name, GOLD if bright else WHITE, font(14, True), "lm")
+    pen.text((left + 11, top + 34), notes, PALE, fitting_font(notes, 13, width - 22), "lm")
+    if badge:
+        lettering = fitting_font(badge, 12, width - 96, True)
+        tag = plate(round(lettering.getlength(badge)) + 16, 19, GOLD if bright else "#dcebe2")
+        start = left + width - 7 - tag.width
+        image.paste(tag, (start, top + 5), tag)
+        pen.text((start + tag.width / 2, top + 15), badge, INK, lettering, "mm")
+
+
+def _draw_middle(image: Image.Image, scene: Scene, title: str) -> None:
+    """The piles side by side, each with its label, between the game's name and the table's notes."""
+    pen = ImageDraw.Draw(image)
+    room = WIDTH - 2 * (_MARGIN + _GAP + (_SIDE_WIDTH if len(scene.places) > 3 else 0))
+    notes = "  ·  ".join(note.en for note in scene.notes)
+    title_row, notes_row = (212, 398) if scene.piles else (290, 334) if notes else (312, 0)
+    pen.text((WIDTH / 2, title_row), title.partition("-")[0], "#52a878", font(28, True), "mm")
+    pen.text((WIDTH / 2, notes_row), notes, GOLD, fitting_font(notes, 18, room, True), "mm")
+    wide = _PILE_CARD * CARD_SHAPE
+    needs = [max(wide * (0.62 + 0.38 * len(pile.cards)), font(14).getlength(pile.label.en)) for pile in scene.piles]
+    gap = 4 * _GAP
+    squeeze = min(1, (room - gap * (len(needs) - 1)) / max(sum(needs), 1))
+    left = (WIDTH - sum(needs) * squeeze - gap * (len(needs) - 1)) / 2
+    for pile, need in zip(scene.piles, needs, strict=True):
+        width = need * squeeze
+        _draw_cards(image, pile.cards, _Spot(left + width / 2, 252, width, _PILE_CARD))
+        pen.text((left + width / 2, 354), pile.label.en, WHITE, fitting_font(pile.label.en, 14, width + _GAP), "mm")
+        left += width + gap

@@ -1,0 +1,33 @@
+"""The bundled agents. CI also runs this file alone against the built wheel, so it uses no shared fixture."""
+
+from importlib.resources import files
+
+import pytest
+
+from cardgym.agents import evaluate, load_agent
+from cardgym.envs import ENV_IDS, InputError
+
+
+@pytest.mark.parametrize(
+    ("env_id", "rules"), [*((env_id, {}) for env_id in ENV_IDS), ("DouDizhuPlay-v0", {"scoring": "win"})]
+)
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_bundled_agent_plays_legally_and_beats_random(env_id, rules):
+    """The tables raise on an illegal action, and an agent made for other rules would warn."""
+    deals = 20_000 if env_id == "HighCard-v0" else 1000  # all-ins make its payoffs vary widely
+    assert evaluate("pretrained", env_id, "random", deals=deals, **rules).payoff_ci95[0] > 0
+
+
+def test_the_weights_are_small():
+    sizes = [
+        len((agent / "agent.safetensors").read_bytes())
+        for game in files("cardgym.agents.games").iterdir()
+        if (game / "pretrained").is_dir()
+        for agent in (game / "pretrained").iterdir()
+    ]
+    assert len(sizes) == 7 and max(sizes) <= 10e6 and sum(sizes) <= 30e6
+
+
+def test_rules_that_change_the_shapes_get_the_command_that_trains_an_agent():
+    with pytest.raises(InputError, match=r"players=3.*players=4.*cardgym train --env HighCard-v0 --rule players=4"):
+        load_agent("pretrained", "HighCard-v0", players=4)

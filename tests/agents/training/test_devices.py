@@ -1,0 +1,98 @@
+"""Threads and GPUs."""
+
+import multiprocessing
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+
+import numba
+import numpy as np
+import pytest
+import torch
+
+from cardgym.agents import load_agent
+from cardgym.agents.training.distributed import Distributed
+from cardgym.agents.training.selfplay import SelfPlay
+from cardgym.agents.training.settings import Plan
+from cardgym.envs import ENV_IDS, InputError, TableBatch
+from cardgym.envs.engine import cuda as gpu
+from cardgym.envs.engine.compiler import RowKernel
+
+needs_extra = pytest.mark.skipif(find_spec("numba_cuda") is None, reason="needs the cuda extra")
+BESIDE = Path(__file__).with_name("beside_the_cpu.py")
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_threads_change_nothing(env_id):
+    one, three = (TableBatch(env_id, 1000, seed=1, threads=threads) for threads in (1, 3))
+    agent = load_agent("random", env_id, seed=0)
+    for _ in range(80):
+        actions = agent.act(one.obs, one.mask)
+        assert np.array_equal(one.step(actions)[0], three.step(actions)[0])
+        assert np.array_equal(one.obs, three.obs) and np.array_equal(one.mask, three.mask)
+
+
+def step_on_threads():
+    batch = TableBatch("ClimbCards-v0", 1000, seed=1, threads=2)
+    batch.step(batch.mask.argmax(axis=1))
+    return batch.to_act.sum()
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_threads_work_after_a_fork():
+    step_on_threads()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(step_on_threads).get(60) == 1000
+
+
+def test_a_batch_too_large_for_memory_is_refused():
+    with pytest.raises(InputError, match=r"2,000,000,000 tables of DouDizhu-v0 need .* GB"):
+        TableBatch("DouDizhu-v0", 2_000_000_000)
+
+
+def test_what_a_gpu_needs_is_named(monkeypatch, cli, tmp_path):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    for algo in ("selfplay", "ppo"):
+        result = cli("train", "--env", "ClimbCards-v0", "--algo", algo, "--device", "cuda")
+        assert result.returncode == 2 and "NVIDIA GPU" in result.stderr
+    assert not list(tmp_path.iterdir())
+    monkeypatch.setattr(gpu, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"pip install '\.\[cuda\]'"):
+        TableBatch("ClimbCards-v0", 4, device="cuda")
+
+
+@needs_extra
+@pytest.mark.parametrize("env_id", [env_id for env_id in ENV_IDS if env_id != "DouDizhuPlay-v0"])  # the same kernels
+def test_every_kernel_compiles_to_ptx(env_id, monkeypatch):
+    calls, call = {}, RowKernel.__call__
+
+    def noted(kernel, rows, *arguments, **keywords):
+        calls[kernel, numba.typeof(arguments)] = arguments
+        call(kernel, rows, *arguments, **keywords)
+
+    monkeypatch.setattr(RowKernel, "__call__", noted)
+    learner = SelfPlay(
+        Plan({"env": env_id, "algo": "selfplay", "tables": 4, "rollout": 1, "threads": 1}), Distributed(), 0
+    )
+    learner.update(0)
+    learner.batch.observe(0)
+    assert {"deal", "step", "observe", "reveal"} <= {kernel.row.py_func.__name__ for kernel, _ in calls}
+
+    cuda = gpu.load_cuda()
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0)))
+    for kernel, types in calls:
+        ptx, _ = cuda.compile_ptx(gpu.grid_function(kernel), (numba.int64, types), cc=(9, 0))
+        assert ".entry" in ptx and ".extern .func" not in ptx, kernel.name
+
+
+@needs_extra
+def test_the_simulator_agrees_with_the_cpu(python):
+    result = python(BESIDE, "run", env={"NUMBA_ENABLE_CUDASIM": "1"})
+    assert "all the same" in result.stdout, result.stderr
+
+
+@needs_extra
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_agrees_with_the_cpu(python):
+    result = python(BESIDE, "run")
+    assert "all the same" in result.stdout, result.stderr

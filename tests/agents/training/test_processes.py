@@ -1,0 +1,73 @@
+"""Training across processes, on 127.0.0.1."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import torch
+
+from cardgym.agents import evaluate
+from cardgym.agents.training.checkpoint import Checkpoint
+
+# The train command, which also leaves each process's first deals and last weights; process 1 can be made to die.
+WORKER = """
+import os, sys, torch
+from cardgym.agents.training import logger
+from cardgym.agents.training.selfplay import SelfPlay
+from cardgym.cli import main
+
+rank, update, seen = os.environ["RANK"], SelfPlay.update, {"updates": 0}
+def watched(self, progress):
+    seen.setdefault("deals", torch.tensor(self.batch.obs))
+    if rank == "1" and "DIE" in os.environ and seen["updates"] == 2:
+        logger.os._exit(9)
+    result = update(self, progress)
+    seen.update(weights=self.network.state_dict(), updates=seen["updates"] + 1)
+    return result
+SelfPlay.update = watched
+logger.SECONDS_BETWEEN_CHECKPOINTS = 0 if "DIE" in os.environ else 30
+status = main(["train", *sys.argv[1:]])
+torch.save(seen, f"seen{rank}.pt")
+sys.exit(status)
+"""
+FLAGS = ["--env", "ClimbCards-v0", "--algo", "selfplay", "--tables", "256", "--width", "32", "--threads", "1", "--json"]
+FLAGS += ["--rollout", "16"]
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+
+
+def test_two_processes_train_one_agent_on_different_deals(python, cli, tmp_path):
+    (tmp_path / "worker.py").write_text(WORKER)
+    launch = ["-m", "torch.distributed.run", "--nproc-per-node", 2, "--rdzv-backend", "c10d"]
+    launch += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", "worker.py"]
+    result = python(*launch, *FLAGS, "--steps", 163_840, "--minutes", 5, "--out", "run", env=LOOPBACK)
+    assert result.returncode == 0, result.stderr
+    assert json.loads(result.stdout)["steps"] == 163_840  # printed once
+    first, second = (torch.load(tmp_path / f"seen{rank}.pt") for rank in range(2))
+    assert first["updates"] == second["updates"] == 20
+    assert not torch.equal(first["deals"], second["deals"])
+    torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
+    assert evaluate(tmp_path / "run", "ClimbCards-v0", "random", deals=2000).win_rate_ci95[0] > 0.45
+    alone = cli("train", "--resume", "run", "--steps", 163_841, "--json")
+    assert json.loads(alone.stdout)["steps"] == 163_840 + 256 * 16
+
+
+def test_when_one_process_dies_the_other_ends_and_the_checkpoint_is_whole(tmp_path):
+    """Without torchrun, which would end the survivor itself."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        team = {"WORLD_SIZE": "2", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1]), "DIE": "1"}
+    command = [sys.executable, "-c", WORKER, *FLAGS, "--minutes", "5", "--out", "run"]
+    environments = [os.environ | LOOPBACK | team | {"RANK": str(rank)} for rank in range(2)]
+    processes = [
+        subprocess.Popen(command, cwd=tmp_path, env=e, stderr=subprocess.PIPE, text=True) for e in environments
+    ]
+    try:
+        errors = [process.communicate(timeout=240)[1] for process in processes]
+    finally:
+        for process in processes:
+            process.kill()
+    assert [process.returncode for process in processes] == [1, 9]
+    assert "lost touch" in errors[0] and "Traceback" not in errors[0]
+    assert Checkpoint.load(tmp_path / "run").steps == 2 * 2 * 256 * 16

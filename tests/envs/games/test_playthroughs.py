@@ -1,0 +1,59 @@
+"""Change detectors: one episode of each id as text. A released id's deals, actions and layout never change.
+
+To write the files anew: python tests/games/test_playthroughs.py
+"""
+
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cardgym.envs import ENV_IDS, Table
+
+FOLDER = Path(__file__).parents[2] / "playthroughs"
+RULES = {
+    "ClimbCards-v0": {"skills": ["hearts_as_king", None, "diamonds_beat_faces"]},
+    "HighCard-v0": {"chips": [300, 1000, 120], "rounds": 3},
+}
+
+
+def in_short(values):
+    """`3-5 9:2` is a vector with ones at 3, 4 and 5, and a 2 at 9."""
+    runs = []
+    for at in np.flatnonzero(values).tolist():
+        if runs and runs[-1][1:] == [at - 1, values[at]]:
+            runs[-1][1] = at
+        else:
+            runs.append([at, at, values[at]])
+    return " ".join(
+        f"{low}{f'-{high}' * (high > low)}{f':{value:.4g}' * bool(value != 1)}" for low, high, value in runs
+    )
+
+
+def playthrough(env_id):
+    table, chooser = Table(env_id, seed=1, **RULES.get(env_id, {})), random.Random(1)
+    layout = table.game.layout
+    lines = [f"{env_id} {table.game.rules}", f"actions: {table.game.actions}", ""]
+    lines += [f"{name} [{at.start}:{at.stop}] up to {layout.high[at].max():.4g}" for name, at in layout.slices.items()]
+    while True:
+        seat = max(table.to_act, 0)
+        obs, view = table.observe(seat), table.describe(seat).splitlines()
+        lines += ["", *(line for line in view[1:] if table.done or not line.startswith("moves:"))]
+        lines += [f"  {name}: {in_short(obs[at])}" for name, at in layout.slices.items() if obs[at].any()]
+        if table.done:
+            return "\n".join(lines) + "\n"
+        legal = table.legal_actions()
+        action = legal[int(chooser.random() ** 0.5 * len(legal))]  # late actions make long moves and short hands
+        lines += [f"  legal: {in_short(table.mask())}", f"> {action}: {table.action_name(action)}"]
+        table.step(action)
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_the_playthrough_is_unchanged(env_id):
+    assert playthrough(env_id).splitlines() == (FOLDER / f"{env_id}.txt").read_text("utf-8").splitlines()
+
+
+if __name__ == "__main__":
+    for env_id in ENV_IDS:
+        (FOLDER / f"{env_id}.txt").write_text(playthrough(env_id), "utf-8", newline="\n")

@@ -1,0 +1,62 @@
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+from cardgym.envs import ENV_IDS, Table
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.fixture
+def example(capsys, monkeypatch, tmp_path):
+    """Run an example as a script, and return what it prints."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(name, *flags):
+        monkeypatch.setattr(sys, "argv", [name, *flags])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return capsys.readouterr().out
+
+    return run
+
+
+def test_the_hand_written_agent_beats_random_play(example):
+    assert float(re.search(r"random: (\S+)", example("own_agent.py"))[1]) > 0.45  # an equal would win a third
+
+
+@pytest.mark.parametrize(("rival", "move"), [("3H 4H", "3S"), ("3H", "KD")])
+def test_the_hand_written_agent_blocks_a_last_card(rival, move):
+    blocker = runpy.run_path(str(EXAMPLES / "own_agent.py"))["blocker"]
+    table = Table("ClimbCards-v0", hands=["3S 9C KD", "4C 5C", rival])
+    assert table.action_name(blocker(table.observe(), table.mask())) == move
+
+
+@pytest.mark.filterwarnings("ignore:an illegal action")
+def test_plain_sb3_trains_and_is_evaluated(example):
+    printed = example("stable_baselines.py", "--steps", "512")
+    assert 0 < float(re.fullmatch(r"win rate after 512 steps: (\S+)\n", printed)[1]) < 1
+
+
+def test_the_pettingzoo_loop_pays_the_landlord_against_both_peasants(example):
+    landlord, one, other = (float(line.split()[1]) for line in example("pettingzoo_loop.py").splitlines())
+    assert landlord == -2 * one == -2 * other != 0
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_the_text_player_finishes_a_hand(example, env_id):
+    printed = example("text_player.py", "--env", env_id)
+    assert "Choose one of" in printed and "cannot play" not in printed and printed.endswith("the hand is over\n")
+
+
+def test_the_text_player_is_told_why_a_reply_was_illegal():
+    table, prompts = Table("ClimbCards-v0", hands=["3S KD", "3H", "4C"]), []
+
+    def reply_to(prompt):
+        prompts.append(prompt)
+        return "pass" if len(prompts) == 1 else "kd"
+
+    runpy.run_path(str(EXAMPLES / "text_player.py"))["take_turn"](table, reply_to)
+    assert "the leader may not pass" in prompts[1] and table.log()[0].text == "KD"
