@@ -1,18 +1,19 @@
 """Compile kernels with Numba, and run one over many rows: on a thread, on several, or on a GPU."""
 
-import hashlib
-import inspect
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
-from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
+from numba.core import types
+from numba.core.registry import CPUDispatcher
+
+from .cache import KernelCache
+from .fingerprint import fingerprint
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,17 +21,54 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 MAX_THREADS = 256
 _ROWS_PER_THREAD = 256  # with fewer, waking a thread costs more than it saves
 # Reference counting halves the speed of small kernels, so they allocate nothing and are compiled without it.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "nogil": True, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "nogil": True,
+    "error_model": "numpy",
+    "nopython": True,
+    "no_cfunc_wrapper": True,
+}
+
+
+class _Kernel(CPUDispatcher):
+    """Takes every signed integer as `int64`. Numba would compile a kernel again for each width and each constant."""
+
+    def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
+        widened = (types.int64 if isinstance(arg, types.Integer) and arg.signed else arg for arg in args)
+        return super().get_call_template(tuple(map(types.unliteral, widened)), kws)
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    if numba.config.DISABLE_JIT:
+        return function
+    return cast(Function, _Kernel(function, targetoptions=_OPTIONS | options))
 
 
 def kernel(function: Function) -> Function:
-    """Mark a function as compiled, for a CPU or a GPU. Other kernels take it inline."""
-    return cast(Function, numba.njit(function, forceinline=True, no_cfunc_wrapper=True, **_OPTIONS))
+    """Mark a function as compiled, for a CPU or a GPU.
+
+    A kernel works on numbers and on the arrays and records that it is given, and may call other kernels, which it
+    takes inline. It cannot make a list or an array, and nothing checks its indexes: `check_game` does.
+
+    Example:
+        >>> @kernel
+        ... def next_seat(seat: int, players: int) -> int:
+        ...     return (seat + 1) % players
+        >>> next_seat(2, 3)
+        0
+    """
+    return _compiled(function, forceinline=True)
 
 
 def subroutine(function: Function) -> Function:
     """A kernel that is too long to be worth a copy in each caller."""
-    return cast(Function, numba.njit(function, no_cfunc_wrapper=True, **_OPTIONS))
+    return _compiled(function)
+
+
+@kernel
+def whole(number: Any) -> int:
+    """A number of the state as a full integer. A variable or a tuple must keep one type, and fields are narrow."""
+    return np.int64(number)  # type: ignore[return-value]
 
 
 def _row(row: int, *arguments: Any) -> None:
@@ -50,18 +88,6 @@ def bound(loop: Callable[..., None], row: Callable[..., None], name: str) -> Fun
 
 
 @cache
-def _digest(*files: Path) -> str:
-    """A hash of the sources that a kernel may call or read constants from. Numba's cache sees only the caller's."""
-    envs = Path(__file__).parents[1]
-    engine = (envs / "engine" / f"{name}.py" for name in ("bits", "chance", "compiler", "drivers", "game", "layout"))
-    sources = {envs / "cards.py", *engine, *envs.glob("games/**/*.py"), *files}
-    digest = hashlib.blake2b(repr(numba.config.BOUNDSCHECK).encode(), digest_size=8)
-    for source in sorted(sources):
-        digest.update(source.read_bytes())
-    return digest.hexdigest()
-
-
-@cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process: threads do not survive a fork."""
     return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="cardgym")
@@ -70,24 +96,21 @@ def _pool(process: int) -> ThreadPoolExecutor:
 class RowKernel:
     """A kernel `(row, *arguments)` that touches only its own row, made callable from Python and cached on disk.
 
-    It is compiled anew when the engine, a game, its own module, or one that it imports kernels from changes.
-    `game` is the module that it closes over, if any.
+    `variant` tells apart the kernels that one function makes, such as each game's.
     """
 
-    def __init__(self, function: Callable[..., None], game: ModuleType | None = None) -> None:
+    def __init__(self, function: Callable[..., None], variant: str = "") -> None:
         self.row = kernel(function)
-        self.name = f"{function.__module__}.{function.__name__}" + (f".{game.__name__}" if game else "")
-        helpers = [value.py_func for value in function.__globals__.values() if is_jitted(value)]
-        self._files = [Path(inspect.getfile(source)) for source in (function, game, *helpers) if source]
+        self.name = ".".join(filter(None, (function.__module__, function.__name__, variant))).replace("cardgym.", "")
 
     @cached_property
     def loop(self) -> Callable[..., None]:
         """The compiled `(start, stop, *arguments)`."""
-        loop = bound(_loop, self.row, f"{self.name.replace('cardgym.', '')}.{_digest(*self._files)}")
-        try:
-            return cast(Callable[..., None], numba.njit(loop, cache=True, **_OPTIONS))
-        except RuntimeError:  # no folder to cache in
-            return cast(Callable[..., None], numba.njit(loop, **_OPTIONS))
+        loop = bound(_loop, self.row, self.name)
+        loop.__qualname__ += f"{'.checked' if numba.config.BOUNDSCHECK else ''}.{fingerprint(loop)}"
+        compiled = CPUDispatcher(loop, targetoptions=dict(_OPTIONS))
+        compiled._cache = KernelCache(loop)
+        return cast(Callable[..., None], compiled)
 
     def __call__(self, rows: int, *arguments: Any, threads: int = 1, device: str = "cpu") -> None:
         """Run on every row. Threads take slices: Numba's own `parallel` dies after a fork."""

@@ -104,4 +104,4 @@ def drivers(game: ModuleType) -> Drivers:
             game.reveal(states[i], rules[0], states[i].to_act + 0, out[i])
 
     functions: list[Any] = [deal, step, observe, reveal]
-    return Drivers(*(RowKernel(function, game) for function in functions))
+    return Drivers(*(RowKernel(function, game.__name__) for function in functions))

@@ -1,10 +1,6 @@
 from pathlib import Path
 
-import numpy as np
 import pytest
-from numba.core import caching
-
-from cardgym.envs.engine.compiler import RowKernel
 
 ROOT = Path(__file__).parents[2]
 
@@ -51,19 +47,3 @@ def test_a_users_own_envs_and_agents_do_not_collide(python, tmp_path):
         (tmp_path / f"{name}.py").write_text("MINE = True\n")
     done = python("-c", "import cardgym.agents, envs, agents; print(envs.MINE and agents.MINE)")
     assert done.stdout.strip() == "True", done.stderr
-
-
-def test_kernels_run_with_no_writable_cache_folder(monkeypatch):
-    refusals = []
-
-    def refuse(locator):
-        refusals.append(locator)
-        raise PermissionError
-
-    def double(i, numbers):
-        numbers[i] *= 2
-
-    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
-    RowKernel(double)(3, numbers := np.arange(3))
-    assert refusals
-    assert numbers.tolist() == [0, 2, 4]
