@@ -1,17 +1,16 @@
 """The `cardgym` command. Each subcommand is a module with a dataclass `Args` and a function `run`."""
 
-import contextlib
 import importlib
-import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from contextlib import redirect_stderr
 
 import cardgym
-from cardgym.envs.errors import InputError, unknown
+from cardgym.envs.errors import InputError, quoted, unknown
 
-from .output import escape, tolerate_any_encoding
+from .output import escape
+from .streams import Expendable, discard, tolerate_any_encoding
 
 COMMANDS = {
     "train": "train an agent",
@@ -26,27 +25,45 @@ COMMANDS = {
     "rules": "print a game's rules",
     "list": "show the environments, their options and agents",
 }
-MISTAKE, INTERRUPTED = 2, 130
+FAILURE, MISTAKE, INTERRUPTED = 1, 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run a command, and return its exit status. A user's mistake is one message on standard error, and status 2."""
+    """Run a command, as the shell would.
+
+    Args:
+        argv: The words after `cardgym`. By default, those that the program was started with.
+
+    Returns:
+        The exit status: 0, or 2 for a user's mistake, 1 if the system refused something, and 130 after Ctrl-C.
+        A mistake or a refusal is one line on standard error.
+
+    Example:
+        >>> main(["deal", "--env", "HighCard-v0", "--rule", "players=9"])
+        2
+    """
     name, *flags = (sys.argv[1:] if argv is None else argv) or ["--help"]
     tolerate_any_encoding()
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+    with warnings.catch_warnings(), redirect_stderr(Expendable(sys.stderr)):
+        warnings.showwarning = _show_warning
+        try:
             status = _run(name, flags)
-        sys.stdout.flush()
-    except InputError as error:
-        print(f"error: {escape(str(error))}", file=sys.stderr)
-        return MISTAKE
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        with contextlib.suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+            print(end="", flush=True)
+        except InputError as error:
+            print(f"error: {escape(str(error))}", file=sys.stderr)
+            status = MISTAKE
+        except KeyboardInterrupt:
+            status = INTERRUPTED
+        except BrokenPipeError:  # the reader, such as `head`, has seen enough
+            status = 0
+        except OSError as error:
+            where = f": {quoted(str(error.filename), 200)}" if error.filename else ""
+            print(f"error: {escape(error.strerror or str(error))}{where}", file=sys.stderr)
+            status = FAILURE
+        try:
+            print(end="", flush=True)
+        except OSError:
+            discard(sys.stdout)
     return status
 
 
@@ -60,16 +77,17 @@ def _run(name: str, flags: list[str]) -> int:
         return 0
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)
-    import tyro
+    from .parsing import parse  # tyro takes a moment to load, which --version need not wait for
 
     command = importlib.import_module(f".commands.{name}", __package__)
-    config = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
     try:
-        args = tyro.cli(command.Args, prog=f"cardgym {name}", args=flags, config=config)
+        args, modules = parse(command.Args, f"cardgym {name}", flags)
     except SystemExit as stop:
         return int(stop.code or 0)
+    for module in modules:
+        importlib.import_module(module)
     return command.run(args) or 0
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     print(f"warning: {escape(str(message))}", file=sys.stderr)

@@ -1,17 +1,21 @@
 """Printing. What users named stays text: it is never markup, and never an escape code."""
 
 import dataclasses
-import io
 import json
+import os
+import shlex
+import subprocess
 import sys
 import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from cardgym.agents import Score
 
 
 def escape(text: str) -> str:
@@ -19,19 +23,23 @@ def escape(text: str) -> str:
     return "".join(repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") else c for c in text)
 
 
-def tolerate_any_encoding() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+def command_line(words: Sequence[str]) -> str:
+    """A command to print, quoted for this platform's shell."""
+    return escape(subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words))
 
 
 def console(stderr: bool = False) -> "Console":
     from rich.console import Console
 
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    class Plain(Console):
+        def on_broken_pipe(self) -> None:
+            """Leave it to `main`: rich would exit with status 1."""
+            raise BrokenPipeError
+
+    return Plain(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def print_json(result: Any) -> None:
+def print_json(result: object) -> None:
     """One JSON object, from a dict or a dataclass."""
     print(json.dumps(result, default=lambda value: dataclasses.asdict(value), allow_nan=False))
 
@@ -59,7 +67,7 @@ def with_interval(value: float, interval: tuple[float, float] | None, sign: str 
 SCORE_HEADINGS = ("win rate [95%]", "payoff [95%]")
 
 
-def score_cells(score: Any) -> tuple[str, str]:
+def score_cells(score: "Score") -> tuple[str, str]:
     return with_interval(score.win_rate, score.win_rate_ci95), with_interval(score.payoff, score.payoff_ci95, "+")
 
 

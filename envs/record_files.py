@@ -1,21 +1,21 @@
 """Files of records, as JSON Lines: appending to one, and reading one as a stream."""
 
-import codecs
 import io
 import json
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import webencodings
+
 from .errors import InputError
 
-MAX_LINE = 2**22  # characters; the longest episode, 1,000 hands of HighCard, takes under a quarter of that
+MAX_LINE = 2**22  # characters; the longest episode of a built-in game takes under a quarter of that
 _OPENING = '{"format": 1, "env": "'  # of every line that `appending` writes for a table
 _LINES_TO_JUDGE = 20
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 class Line(NamedTuple):
@@ -41,31 +41,61 @@ class Line(NamedTuple):
 
 
 def read_lines(path: str | os.PathLike[str]) -> Generator[Line, None, None]:
-    """A record file's lines, one at a time: UTF-8, or UTF-16 with a BOM, with any line ends."""
+    """Read a record file one line at a time: UTF-8, or UTF-16 with a BOM, with any line ends.
+
+    Args:
+        path: The file. `~` is the home folder.
+
+    Returns:
+        Each line that is not blank, with its `number` from 1, and `record()` for `Table.from_record`.
+
+    Example:
+        >>> list(read_lines(os.devnull))
+        []
+    """
     try:
-        with open(path, "rb") as binary:
-            encoding = "utf-16" if binary.peek(2)[:2] in _UTF16_MARKS else "utf-8"
-            with io.TextIOWrapper(binary, encoding, errors="replace") as file:
-                for number, text in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
-                    if len(text.rstrip("\n")) > MAX_LINE:
-                        yield Line(number, None)
-                        while text and not text.endswith("\n"):
-                            text = file.readline(MAX_LINE)
-                    # Files that were joined have a BOM wherever one began.
-                    elif text := text.strip().strip("\ufeff\x1a").strip():
-                        yield Line(number, text)
+        with open(os.path.expanduser(path), "rb") as file:
+            yield from lines_in(iter(file.read1, b""))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
+def lines_in(chunks: Iterable[bytes]) -> Iterator[Line]:
+    """The lines of a record file whose content comes in pieces of any size."""
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    number, text = 1, ""
+    for piece in chain(webencodings.iter_decode(chunks, "utf-8")[0], ["\n"]):
+        for part in io.StringIO(line_ends.decode(piece)):
+            if len(text) <= MAX_LINE:  # past that, the rest of the line is dropped as it comes
+                text += part.removesuffix("\n")
+                if len(text) > MAX_LINE:
+                    yield Line(number, None)
+            if part.endswith("\n"):
+                # Files that were joined have a BOM wherever one began.
+                if len(text) <= MAX_LINE and (text := text.strip().strip("\ufeff\x1a").strip()):
+                    yield Line(number, text)
+                number, text = number + 1, ""
+
+
 @contextmanager
 def appending(path: str | os.PathLike[str]) -> Iterator[Callable[[dict[str, Any]], None]]:
-    """Yields a function that appends one record to a file, as a whole line.
+    """Open a record file, to add episodes to it.
 
     A path that cannot be written, or that holds anything but records, is refused on entry. The file is made by the
     first record, so a mistake leaves none behind. A last line that was cut is left as it is, and ended.
+
+    Args:
+        path: The file. `~` is the home folder.
+
+    Returns:
+        A context whose value is a function. It appends one `Table.record()` as a whole line.
+
+    Example:
+        >>> from cardgym.envs import Table
+        >>> with appending(os.devnull) as append:
+        ...     append(Table("ClimbCards-v0", seed=0).record())
     """
-    target = Path(path)
+    target = Path(os.path.expanduser(path))
     with _writing(target):
         _check_target(target)
     file: io.FileIO | None = None
@@ -103,7 +133,7 @@ def _check_target(path: Path) -> None:
         made.unlink()
     elif path.is_file() or path.is_dir():  # a pipe or a device has no earlier lines to spoil
         with path.open("r+b") as file:
-            if file.read(2) in _UTF16_MARKS:
+            if webencodings.decode(file.read(4), "utf-8")[1].name != "utf-8":
                 raise InputError(f"{path} is in UTF-16, and records are added in UTF-8: convert it, or name a new file")
         with closing(read_lines(path)) as lines:
             first = list(islice(lines, _LINES_TO_JUDGE))

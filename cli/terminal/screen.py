@@ -8,28 +8,22 @@ import time
 import warnings
 from typing import Literal
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.text import Text
 
 from cardgym.envs.cards import MAX_TEXT
 from cardgym.envs.engine.scene import Phrase
 
-from ..output import escape
+from ..output import console, escape
 
 Language = Literal["en", "zh"]
-
-
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """Leave it to `main`, as every command does: rich would exit with status 1."""
-        raise BrokenPipeError
 
 
 class Screen:
     """Nothing that it prints is read as markup."""
 
     def __init__(self, language: Language) -> None:
-        self.console = _Console(markup=False, emoji=False, highlight=False)
+        self.console = console()
         self.chinese = language == "zh" and self._encodes("地主")
         if language == "zh" and not self.chinese:
             warnings.warn(

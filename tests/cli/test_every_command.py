@@ -1,0 +1,86 @@
+"""What all commands share: `--import`, paths, and output that cannot be written."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from cardgym.cli import COMMANDS, output
+from cardgym.envs import Table
+
+LONG = "x" * 300
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_offers_import(cli, command):
+    assert "--import MODULE" in cli(command, "--help").stdout
+
+
+def test_a_tilde_is_the_home_folder(cli, tmp_path, monkeypatch):
+    (home := tmp_path / "home").mkdir()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
+    cli("play", "--env", "Niuniu-v0", "--watch", "--hands", 1, "--record=~/games.jsonl")
+    assert cli("replay", "~/games.jsonl", "--png", "~/end.png").returncode == 0
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["end.png", "games.jsonl", "home"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["replay", LONG],
+        ["replay", "games.jsonl", "--png", f"{LONG}.png"],
+        ["plot", LONG],
+        ["play", "--env", "Niuniu-v0", "--record", LONG],
+        ["evaluate", "--env", "Niuniu-v0", "--agent", LONG],
+    ],
+    ids=lambda words: words[0],
+)
+def test_a_file_name_that_is_too_long_is_one_line_of_error(cli, tmp_path, words):
+    (tmp_path / "games.jsonl").write_text(json.dumps(Table("Niuniu-v0", 0).record()))
+    done = cli(*words)
+    assert done.returncode in (1, 2) and done.stderr.startswith("error: ") and done.stderr.count("\n") == 1
+
+
+def started(words, **streams):
+    return subprocess.run([sys.executable, "-m", "cardgym", *words], text=True, **streams)
+
+
+@pytest.fixture
+def closed_pipe():
+    reader, writer = os.pipe()
+    os.close(reader)
+    yield writer
+    os.close(writer)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+@pytest.mark.parametrize("words", [["--version"], ["list"]], ids=str)
+def test_a_full_disk_is_one_line_of_error(words):
+    with open("/dev/full", "w") as full:
+        done = started(words, stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, "error: No space left on device\n")
+
+
+@pytest.mark.slow
+def test_a_reader_that_has_gone_ends_a_table_quietly(closed_pipe):
+    done = started(["list"], stdout=closed_pipe, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.slow
+def test_a_warning_that_nobody_reads_does_not_stop_the_command(closed_pipe):
+    words = ["rules", "--env", "Niuniu-v0", "--lang", "zh"]
+    done = started(words, stdout=subprocess.PIPE, stderr=closed_pipe, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and "Typing" in done.stdout
+
+
+@pytest.mark.parametrize(("platform", "line"), [("posix", "cardgym 'my runs'"), ("nt", 'cardgym "my runs"')])
+def test_a_printed_command_is_quoted_for_the_platform(monkeypatch, platform, line):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "name", platform)
+        printed = output.command_line(["cardgym", "my runs"])
+    assert printed == line
