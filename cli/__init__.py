@@ -81,11 +81,9 @@ def _run(name: str, flags: list[str]) -> int:
 
     command = importlib.import_module(f".commands.{name}", __package__)
     try:
-        args, modules = parse(command.Args, f"cardgym {name}", flags)
+        args = parse(command, f"cardgym {name}", flags)
     except SystemExit as stop:
         return int(stop.code or 0)
-    for module in modules:
-        importlib.import_module(module)
     return command.run(args) or 0
 
 

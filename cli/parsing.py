@@ -1,15 +1,16 @@
 """From a command's words to its `Args`, with what every command has: `--import`, and `~` in paths."""
 
+import importlib
 import inspect
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, TypeVar
+from types import ModuleType
+from typing import Annotated
 
 import tyro
 from tyro.constructors import ConstructorRegistry, PrimitiveConstructorSpec, PrimitiveTypeInfo
 
-Args = TypeVar("Args")
 _UNNAMED = tyro.conf.arg(name="")
 _REGISTRY = ConstructorRegistry()
 
@@ -36,11 +37,20 @@ def _paths(info: PrimitiveTypeInfo) -> PrimitiveConstructorSpec[Path] | None:
     )
 
 
-def parse(kind: type[Args], program: str, words: list[str]) -> tuple[Args, list[str]]:
-    """A command's arguments, and the modules to import for it. Raises `SystemExit` after `--help` or a mistake."""
+def parse(command: ModuleType, program: str, words: list[str]) -> object:
+    """Import what `--import` names, and read the command's `Args`. Raises `SystemExit` after `--help` or a mistake.
+
+    A command whose flags depend on its words has `args_for(words)`, which makes the class. One that passes the
+    modules on declares a field `imports`, hidden with `tyro.conf.Suppress`.
+    """
+    plugins, _ = tyro.cli(_Plugins, prog=program, args=words, return_unknown_args=True, add_help=False)
+    for module in plugins.modules:
+        importlib.import_module(module)
+    kind = command.args_for(words) if hasattr(command, "args_for") else command.Args
     both = tuple[Annotated[kind, _UNNAMED], Annotated[_Plugins, _UNNAMED]]  # type: ignore[valid-type]
     config = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
-    args, plugins = tyro.cli(
-        both, prog=program, description=inspect.getdoc(kind), args=words, config=config, registry=_REGISTRY
-    )
-    return args, plugins.modules
+    about = inspect.getdoc(command.Args)
+    args, _ = tyro.cli(both, prog=program, description=about, args=words, config=config, registry=_REGISTRY)
+    if hasattr(args, "imports"):
+        args.imports = plugins.modules
+    return args
