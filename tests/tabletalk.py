@@ -1,12 +1,20 @@
 """Short ways to set up a position: given moves, random play and random options."""
 
+import importlib
 import random
+from pathlib import Path
 
 from hypothesis import strategies as st
 
 from cardgym.envs import Table
 
 SEEDS = st.integers(0, 2**32)
+_FOUND = [
+    importlib.import_module(f"games.{path.parent.name}.options")
+    for path in sorted(Path(__file__).parent.glob("envs/games/*/options.py"))
+]
+OPTIONS = {env_id: options for options in _FOUND for env_id in options.RULES}  # each id's `options.py`
+RULES = {env_id: options.RULES[env_id] for env_id, options in OPTIONS.items()}
 
 
 def after(env_id, hands, *moves, seed=0, **rules):
@@ -34,39 +42,3 @@ def everything_about(table):
     """A value that differs for tables in different positions."""
     views = [table.observe(seat).tolist() for seat in range(table.game.players)]
     return table.to_act, table.legal_actions(), table.payoffs.tolist(), views, table.describe(), table.record()
-
-
-@st.composite
-def _climb_cards(draw):
-    players = draw(st.integers(2, 6))
-    skills = st.tuples(*[st.sampled_from([None, "hearts_as_king", "diamonds_beat_faces"])] * players)
-    return {
-        "players": players,
-        "hand_size": draw(st.integers(1, 54 // players)),
-        "forced_play": draw(st.booleans()),
-        "skills": draw(skills | st.none()),
-    }
-
-
-@st.composite
-def _high_card(draw):
-    players, ante = draw(st.integers(2, 6)), draw(st.integers(1, 10))
-    stack = st.integers(ante, draw(st.sampled_from([15, 60, 1000])))
-    return {
-        "players": players,
-        "ante": ante,
-        "chips": draw(st.tuples(*[stack] * players) | stack),
-        "bet_sizes": tuple(sorted(draw(st.sets(st.integers(1, 50), max_size=5)))),
-        "max_laps": draw(st.integers(1, 4)),
-        "rounds": draw(st.integers(1, 6)),
-    }
-
-
-RULES = {
-    "ClimbCards-v0": _climb_cards(),
-    "HighCard-v0": _high_card(),
-    "Niuniu-v0": st.fixed_dictionaries({"players": st.integers(2, 10), "jokers": st.booleans()}),
-    "NiuniuBanker-v0": st.fixed_dictionaries({"players": st.integers(2, 10), "special_hands": st.booleans()}),
-    "DouDizhu-v0": st.just({}),
-    "DouDizhuPlay-v0": st.fixed_dictionaries({"scoring": st.sampled_from(["points", "win"])}),
-}

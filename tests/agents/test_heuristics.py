@@ -2,11 +2,11 @@ from itertools import chain
 
 import numpy as np
 import pytest
+from games.doudizhu import reference as doudizhu
+from games.high_card.reference import height
+from games.niuniu.reference import best_bull, bull
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference import doudizhu
-from reference.high_card import height
-from reference.niuniu import best_bull, bull
 from tabletalk import RULES, SEEDS, after, deals, random_play
 
 from cardgym.agents import evaluate, load_agent

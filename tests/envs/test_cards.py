@@ -1,5 +1,5 @@
 import pytest
-from reference.common import DECK, JOKERS
+from games.cards import DECK, JOKERS
 
 from cardgym.envs import InputError
 from cardgym.envs.cards import parse_cards, show_cards

@@ -1,6 +1,6 @@
 """Change detectors: one episode of each id as text. A released id's deals, actions and layout never change.
 
-To write the files anew: python tests/games/test_playthroughs.py
+A new id's file is written by the first run of its test, which then fails so that you read it.
 """
 
 import random
@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tabletalk import OPTIONS
 
 from cardgym.envs import ENV_IDS, Table
 
-FOLDER = Path(__file__).parents[2] / "playthroughs"
-RULES = {
-    "ClimbCards-v0": {"skills": ["hearts_as_king", None, "diamonds_beat_faces"]},
-    "HighCard-v0": {"chips": [300, 1000, 120], "rounds": 3},
-}
+
+def stored(env_id):
+    return Path(OPTIONS[env_id].__file__).with_name(f"{env_id}.txt")
 
 
 def in_short(values):
@@ -32,7 +31,7 @@ def in_short(values):
 
 
 def playthrough(env_id):
-    table, chooser = Table(env_id, seed=1, **RULES.get(env_id, {})), random.Random(1)
+    table, chooser = Table(env_id, seed=1, **getattr(OPTIONS[env_id], "PLAYTHROUGH", {})), random.Random(1)
     layout = table.game.layout
     lines = [f"{env_id} {table.game.rules}", f"actions: {table.game.actions}", ""]
     lines += [f"{name} [{at.start}:{at.stop}] up to {layout.high[at].max():.4g}" for name, at in layout.slices.items()]
@@ -51,9 +50,7 @@ def playthrough(env_id):
 
 @pytest.mark.parametrize("env_id", ENV_IDS)
 def test_the_playthrough_is_unchanged(env_id):
-    assert playthrough(env_id).splitlines() == (FOLDER / f"{env_id}.txt").read_text("utf-8").splitlines()
-
-
-if __name__ == "__main__":
-    for env_id in ENV_IDS:
-        (FOLDER / f"{env_id}.txt").write_text(playthrough(env_id), "utf-8", newline="\n")
+    if not stored(env_id).exists():
+        stored(env_id).write_text(playthrough(env_id), "utf-8", newline="\n")
+        pytest.fail(f"wrote {stored(env_id)}: check it against the rules, and commit it")
+    assert playthrough(env_id).splitlines() == stored(env_id).read_text("utf-8").splitlines()

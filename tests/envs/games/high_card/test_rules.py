@@ -101,6 +101,7 @@ def test_chips_are_conserved_no_stack_is_negative_and_every_hand_ends(rules, see
 LARGEST = {"players": 6, "chips": 10**6, "bet_sizes": range(15_001, 15_065), "max_laps": 10, "rounds": 1000}
 
 
+@pytest.mark.slow
 def test_the_largest_options_play_all_their_rounds():
     table = Table("HighCard-v0", 0, **LARGEST | {"ante": 1})
     turns = 0

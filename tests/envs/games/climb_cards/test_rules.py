@@ -71,6 +71,7 @@ def test_a_low_diamond_does_not_lower_the_top_rank():
         ("random", "random", [0.3965, 0.3053, 0.2981], 0.333),
     ],
 )
+@pytest.mark.slow
 def test_win_rates_of_the_baselines(agent, opponents, by_seat, mean):
     result = evaluate(agent, "ClimbCards-v0", opponents, deals=40_000)  # a standard error of at most 0.0025
     assert [score.win_rate for score in result.by_seat] == pytest.approx(by_seat, abs=0.008)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from reference.doudizhu import RANKS, all_moves, ascending, clumped_deal, moves_in
+from games.doudizhu.reference import RANKS, all_moves, ascending, clumped_deal, moves_in
 from tabletalk import after, deals
 
 from cardgym.envs import Table, TableBatch
@@ -31,6 +31,7 @@ BODIES_AND_MOVES = {
 }
 
 
+@pytest.mark.slow
 def test_the_reference_has_308_bodies_and_27471_moves():
     moves = Counter(move.kind for move in all_moves().values())
     bodies = Counter({move.actions[0]: move.kind for move in all_moves().values()}.values())
@@ -46,6 +47,7 @@ def holding_the_whole_deck():
     return table
 
 
+@pytest.mark.slow
 def test_the_actions_give_each_move_by_one_sequence_and_never_a_dead_end():
     table, sequences = holding_the_whole_deck(), []
     kickers_left = table.game.layout["kickers_left"].start
@@ -92,6 +94,7 @@ def shuffled_and_clumped_hands():
         yield [ascending(landlord + bottom), second, third]
 
 
+@pytest.mark.slow
 def test_the_leads_of_a_hand_are_the_moves_in_it():
     for hands in shuffled_and_clumped_hands():
         assert sorted(after("DouDizhuPlay-v0", hands).legal_moves()) == sorted(moves_in(hands[0]))
@@ -102,6 +105,7 @@ def test_the_moves_are_exactly_rlcards():
     assert set(utils.ACTION_2_ID) == {"pass", *all_moves()}
 
 
+@pytest.mark.slow
 def test_legal_moves_equal_rlcards():
     judger = pytest.importorskip("rlcard.games.doudizhu.judger").DoudizhuJudger
     from rlcard.games.doudizhu.utils import get_gt_cards

@@ -1,6 +1,7 @@
 from itertools import combinations
 
-from .common import order, rank, shared_win
+from games.cards import order, rank, shared_win
+from games.fields import one_hot
 
 
 def points(cards):
@@ -35,3 +36,12 @@ class Niuniu:
         if self.to_act == self.players:
             winners = [seat for seat, own in enumerate(self.bulls) if own == max(self.bulls)]
             self.payoffs, self.to_act = shared_win(winners, self.players), -1
+
+
+def shown(game, seat):
+    hand = game.hands[seat]
+    return {
+        "hand": [one_hot(min(rank(card), 13), range(14)) for card in hand],
+        "choice": one_hot(game.asides.get(seat), combinations(hand, 3)),
+        "seat": one_hot(seat, range(game.players)),
+    }

@@ -1,13 +1,10 @@
-from functools import cache
-from itertools import chain, combinations
-
 import numpy as np
 import pytest
+from games.niuniu.every_hand import BULLS, fours
 from tabletalk import after
 
 from cardgym.envs.engine.compiler import RowKernel
 from cardgym.envs.games.niuniu.rules import bull
-from cardgym.envs.games.niuniu_banker.rules import kind_of
 
 NIUNIU, SEVEN, NO_BULL = "KS QS JS 4D 6C", "AS 2S 7D 3H 4H", "AD AC 2D 2C KD"
 
@@ -45,11 +42,6 @@ def test_a_choice_is_sealed_until_all_have_chosen():
     assert table.log(1) == [(0, "JS QS KS"), (1, "AS 2S 7D")]
 
 
-@cache
-def fours():
-    return np.fromiter(chain.from_iterable(combinations(range(54), 4)), np.int8).reshape(-1, 4)
-
-
 @RowKernel
 def count_best_bulls(i, fours, deck_size, hand, counts):
     for place in range(4):
@@ -62,42 +54,9 @@ def count_best_bulls(i, fours, deck_size, hand, counts):
         counts[best] += 1
 
 
-@RowKernel
-def count_kinds(i, fours, special_hands, counts):
-    """Every hand five times: with each of its cards as the hidden one."""
-    four = fours[i]
-    for fifth in range(52):
-        if four[3] < 52 and fifth != four[0] and fifth != four[1] and fifth != four[2] and fifth != four[3]:
-            counts[kind_of(four, fifth, special_hands)] += 1
-
-
-def by_bull(none, odd, even, five, niuniu):
-    return [none, odd, even, odd, even, five, even, odd, even, odd, niuniu]
-
-
-BULLS = {
-    52: by_bull(872_128, 171_304, 168_096, 177_424, 191_808),
-    54: by_bull(1_041_648, 209_912, 205_648, 217_332, 241_290),
-}
-
-
 @pytest.mark.parametrize("deck_size", BULLS)
+@pytest.mark.slow
 def test_the_best_bulls_of_all_hands(deck_size):
     counts = np.zeros(11, np.int64)
     count_best_bulls(len(fours()), fours(), deck_size, np.zeros(5, np.int8), counts)
     assert counts.tolist() == BULLS[deck_size]
-
-
-def banker_kinds(special_hands):
-    counts = np.zeros(14, np.int64)
-    count_kinds(len(fours()), fours(), special_hands, counts)
-    return (counts / 5).tolist()
-
-
-def test_the_banker_game_counts_every_hand_as_its_best_bull():
-    assert banker_kinds(False) == [*BULLS[52], 0, 0, 0]
-
-
-def test_a_special_hand_counts_as_the_highest_kind_that_it_is():
-    *_, five_faces, bombs, five_small = banker_kinds(True)
-    assert (five_small, bombs, five_faces) == (776, 624 - 16, 792 - 24)

@@ -1,4 +1,7 @@
-from .common import JOKERS, rank, shared_win, suit
+from collections import Counter
+
+from games.cards import JOKERS, rank, shared_win, suit
+from games.fields import around, one_hot, padded, thermometer
 
 JACK, KING = 10, 12
 
@@ -47,3 +50,19 @@ class ClimbCards:
         self.top_seat, self.passes = seat, 0
         if not self.hands[seat]:
             self.payoffs, self.to_act = shared_win([seat], self.players), -1
+
+
+def shown(game, seat):
+    seats, hand, size = around(seat, game.players), game.hands[seat], game.hand_size
+    played = Counter(rank(card) for cards in game.played for card in cards)
+    return {
+        "hand": padded([thermometer(game.plays_at(seat, card) + 1, 15) for card in hand], size, [0] * 15),
+        "diamonds": padded([card[1] == "D" for card in hand], size, 0),
+        "top_rank": thermometer(0 if game.top is None else game.top + 1, 15),
+        "top_seat": one_hot(game.top_seat, seats),
+        "played": [played[printed] for printed in range(15)],
+        "cards_left": [thermometer(len(game.hands[other]), size) for other in seats],
+        "skills": [one_hot(game.skills[other], ["hearts_as_king", "diamonds_beat_faces"]) for other in seats],
+        "to_act": one_hot(game.to_act, seats),
+        "seat": one_hot(seat, range(game.players)),
+    }

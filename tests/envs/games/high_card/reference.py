@@ -1,4 +1,5 @@
-from .common import SUITS
+from games.cards import SUITS
+from games.fields import around, one_hot, padded, thermometer
 
 
 def height(card):
@@ -101,3 +102,35 @@ class HighCard:
             self.start_hand()
         else:
             self.to_act = -1
+
+
+def _turn(game, move):
+    verb, _, number = move.partition(" ")
+    size = (game.bet_sizes.index(int(number)) + 1) / len(game.bet_sizes) if verb == "bet" else 0
+    rival = int(number) / (game.players - 1) if verb == "compare" else 0
+    return [*one_hot(verb, ["fold", "call", "all-in", "bet"]), size, verb == "compare", rival]
+
+
+def shown(game, seat):
+    seats, scale, pot = around(seat, game.players), max(game.bought), sum(game.paid)
+    owed = game.stake if game.cap is None else max(game.cap - game.paid[seat], 0)
+    cost = min(owed, game.chips[seat])
+    turns = [[_turn(game, move) for move in game.turns[other]] for other in seats]
+    return {
+        "card": thermometer(height(game.cards[seat]) + 1 if game.dealt_in[seat] else 0, 52),
+        "live": [game.live[other] for other in seats],
+        "all_in": [other in game.all_in for other in seats],
+        "first": one_hot(game.first, seats),
+        "to_act": one_hot(game.to_act, seats),
+        "chips": [game.chips[other] / scale for other in seats],
+        "paid": [game.paid[other] / scale for other in seats],
+        "pot": pot / scale,
+        "stake": game.stake / scale,
+        "cap": (game.cap or 0) / scale,
+        "price": cost / (pot + cost),
+        "stake_level": [game.stake >= size for size in game.bet_sizes],
+        "beaten_by": [one_hot(game.beaten_by.get(other), seats) for other in seats],
+        "history": [padded(own, game.max_laps + 1, [0] * 7) for own in turns],
+        "hands_left": (game.rounds - 1 - game.hand + (game.to_act == -1)) / game.rounds,
+        "seat": one_hot(seat, range(game.players)),
+    }

@@ -3,6 +3,8 @@ from functools import cache
 from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
 
+from games.fields import around, one_hot, padded, thermometer
+
 RANKS = "3456789TJQKA2BR"
 ROW = RANKS[:12]
 PASS, FIRST_KICKER, FIRST_BID = 0, 309, 324
@@ -187,3 +189,53 @@ def clumped_deal(chooser):
         one, other = chooser.sample(range(54), 2)
         deck[one], deck[other] = deck[other], deck[one]
     return [ascending(deck[start:stop]) for start, stop in [(3, 20), (20, 37), (37, 54), (0, 3)]]
+
+
+def card_rows(cards):
+    return [[cards.count(name) > copies for name in RANKS] for copies in range(4)]
+
+
+def move_code(move, actions=None):
+    """Kind, lowest rank, length and kickers, each from 1. `actions` cuts the move short."""
+    if move in (None, "pass"):
+        return [15 if move else 0] + [0] * 7
+    kind, body, (_, *kickers) = all_moves()[move]
+    kickers = kickers if actions is None else kickers[: actions - 1]
+    kinds = [name for name, *_ in KINDS]
+    named = [kicker - FIRST_KICKER + 1 for kicker in kickers]
+    return padded([kinds.index(kind) + 1, RANKS.index(body[0]) + 1, len(body), *named], 8, 0)
+
+
+def shown(game, seat, making=None, actions=0):
+    """With `making`, the seat to act has played that many `actions` of the move, whose cards count as played."""
+    seats, hands, played = around(seat, 3), list(game.hands), ["".join(game.plays(other)) for other in range(3)]
+    to_name = []
+    if making:
+        to_name = actions_of(making)[actions:]
+        kept = "".join(RANKS[kicker - FIRST_KICKER] for kicker in to_name)
+        laid = Counter(making) - Counter(kept * (2 if "pair" in all_moves()[making].kind else 1))
+        hands[game.to_act] = "".join((Counter(hands[game.to_act]) - laid).elements())
+        played[game.to_act] += "".join(laid.elements())
+    bidding, top = game.landlord is None, move_code(game.top)
+    bids = game.calls if game.auction else [(0, 1)]
+    return {
+        "hand": card_rows(hands[seat]),
+        "unseen": card_rows(hands[seats[1]] + hands[seats[2]] + game.bottom * bidding),
+        "played": [card_rows(played[other]) for other in seats],
+        "bottom": card_rows("" if bidding else game.bottom),
+        "top_kind": one_hot(top[0], range(1, 15)),
+        "top_rank": thermometer(top[1], 15),
+        "top_seat": one_hot(game.top_seat, seats),
+        "landlord": one_hot(game.landlord, seats),
+        "role": one_hot(None if bidding else (seat - game.landlord) % 3, range(3)),
+        "seat": one_hot(seat, range(3)),
+        "to_act": one_hot(game.to_act, seats),
+        "bids": [[(other, bid) in bids for bid in (1, 2, 3)] for other in seats],
+        "cards_left": [len(hands[other]) for other in seats],
+        "plays": [len(game.plays(other)) for other in seats],
+        "bombs": game.bombs,
+        "kickers_left": len(to_name),
+        "top_move": top,
+        "half_move": move_code(making, actions),
+        "history": padded([move_code(move) for _, move in game.history[::-1][:15]], 15, [0] * 8),
+    }

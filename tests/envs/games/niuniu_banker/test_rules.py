@@ -4,8 +4,11 @@ from functools import partial
 import numpy as np
 import pytest
 import tabletalk
+from games.niuniu.every_hand import BULLS, fours
 
 from cardgym.envs import TableBatch, layout
+from cardgym.envs.engine.compiler import RowKernel
+from cardgym.envs.games.niuniu_banker.rules import kind_of
 
 after = partial(tabletalk.after, "NiuniuBanker-v0")
 HANDS = ["KS QS JS 4D 6C", "AS 2S 7D 3H 4H", "AD AC 2D 2C KD"]
@@ -72,3 +75,29 @@ def test_the_order_and_factors_of_hands(winner, loser, factor, bids):
 def test_special_hands_are_plain_bulls_by_default():
     table = after(["AS AH 2D 2C 4D", "KS QS JS 2H 4C"], "bid 1", "pass", "bet 1", players=2)
     assert table.payoffs.tolist() == [-1, 1]
+
+
+@RowKernel
+def count_kinds(i, fours, special_hands, counts):
+    """Every hand five times: with each of its cards as the hidden one."""
+    four = fours[i]
+    for fifth in range(52):
+        if four[3] < 52 and fifth != four[0] and fifth != four[1] and fifth != four[2] and fifth != four[3]:
+            counts[kind_of(four, fifth, special_hands)] += 1
+
+
+def banker_kinds(special_hands):
+    counts = np.zeros(14, np.int64)
+    count_kinds(len(fours()), fours(), special_hands, counts)
+    return (counts / 5).tolist()
+
+
+@pytest.mark.slow
+def test_the_banker_game_counts_every_hand_as_its_best_bull():
+    assert banker_kinds(False) == [*BULLS[52], 0, 0, 0]
+
+
+@pytest.mark.slow
+def test_a_special_hand_counts_as_the_highest_kind_that_it_is():
+    *_, five_faces, bombs, five_small = banker_kinds(True)
+    assert (five_small, bombs, five_faces) == (776, 624 - 16, 792 - 24)

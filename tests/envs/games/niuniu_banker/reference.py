@@ -1,7 +1,8 @@
 from collections import Counter
 
-from .common import order, rank
-from .niuniu import best_bull, points
+from games.cards import DECK, order, rank, suit
+from games.fields import around, one_hot
+from games.niuniu.reference import best_bull, points
 
 FIVE_FACES, BOMB, FIVE_SMALL = 11, 12, 13
 
@@ -63,3 +64,22 @@ class NiuniuBanker:
             amount = max(self.bids[self.banker], 1) * bet * factor(max(own, bank)[0])
             self.payoffs[seat] = amount if own > bank else -amount
             self.payoffs[self.banker] -= self.payoffs[seat]
+
+
+def shown(game, seat):
+    seats, four = around(seat, game.players), sorted(game.hands[seat][:4], key=order)
+    fifths = [card for card in DECK if card not in four]
+    outlook = Counter()
+    for fifth in {card[0]: card for card in fifths}.values():
+        outlook[strength([*four, fifth], game.special_hands)[0]] += sum(card[0] == fifth[0] for card in fifths)
+    bids = {other: bid for other, bid in enumerate(game.bids) if other == seat or game.banker is not None}
+    return {
+        "hand": [one_hot(rank(card), range(13)) for card in four],
+        "suits": [one_hot(suit(card), range(4)) for card in four],
+        "outlook": [outlook[kind] / 48 for kind in range(14)],
+        "bids": [one_hot(bids.get(other), range(4)) for other in seats],
+        "banker": one_hot(game.banker, seats),
+        "banker_bid": one_hot(bids.get(game.banker), range(4)),
+        "bet": one_hot(game.bets.get(seat), range(1, 6)),
+        "seat": one_hot(seat, range(game.players)),
+    }
