@@ -5,20 +5,23 @@ if __name__ == "agents":
 
     alias(__name__)
 else:
-    from .agent import Agent
+    from .agent import Agent, AgentSpec
     from .analysis.exploit import Exploitability, exploitability
     from .analysis.solver import Solution, solve
     from .evaluation.match import Evaluation, Score, evaluate
     from .evaluation.paired import Comparison, compare
     from .evaluation.round_robin import Tournament, tournament
     from .loader import load_agent
+    from .pool import Pool
     from .registry import register_agents
 
     __all__ = [
         "Agent",
+        "AgentSpec",
         "Comparison",
         "Evaluation",
         "Exploitability",
+        "Pool",
         "Score",
         "Solution",
         "Tournament",

@@ -1,27 +1,60 @@
-"""The agent interface."""
+"""The agent interface, and what may stand for an agent."""
 
-from typing import Any
+import copy
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self, SupportsIndex, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
-from cardgym.envs.errors import InputError
+from cardgym.envs.errors import InputError, quoted
+from cardgym.envs.views.players import Seated
+
+if TYPE_CHECKING:
+    from cardgym.envs import Position
+
+Form: TypeAlias = Literal["plain", "memory", "moves", "pool"]
+Memory: TypeAlias = Array | tuple[Array, ...]  # an agent's `state`: a row for each row of `obs`
+
+NO_LEGAL_ACTION = "a mask allows no action: the episode is over, or it is not this seat's turn"
+_NOT_PLAIN = {"memory": "has a memory", "moves": "plays by moves", "pool": "is a pool"}
 
 
 class Agent:
-    """A policy that sees only observations and masks, and keeps no memory between calls.
+    """A player for one game, as `load_agent` returns it. It is shown only what its seat may know.
 
-    `load_agent` returns one. A subclass overrides `choose` if it is deterministic, `distribution` if it samples, or
-    both. They take checked batches; `act` and `probabilities` are the forgiving forms for users.
+    To write a plain agent, override `choose` if it is deterministic, `distribution` if it samples, or both. They take
+    checked batches; `act` and `probabilities` are the forgiving forms for users.
+
+    Args:
+        game: The game with its options. With none, the agent gets the one that it is loaded for.
+
+    Attributes:
+        name: What messages and results call it.
+        form: `"plain"`; `"memory"` if it has `initial_state` and `act` takes a state; `"moves"` if it has `move` in
+            place of `act`; or `"pool"`.
+        random: The generator behind its random choices.
+
+    Example:
+        >>> from cardgym.agents import load_agent
+        >>> class Lowest(Agent):
+        ...     def choose(self, obs, mask):
+        ...         return mask.argmax(axis=1)
+        >>> load_agent(Lowest, "Niuniu-v0").act(np.zeros(83), np.ones(10))
+        0
     """
 
     name = "agent"
     game: Game
+    form: Form = "plain"
+    reads_raw_observations: ClassVar[bool] = False  # so `act` warns of ones that are out of bounds
 
     def __init__(self, game: Game | None = None) -> None:
-        """With no game, it gets the one that it is loaded for."""
         if game is not None:
             self.game = game
         self.seed(None)
@@ -31,29 +64,89 @@ class Agent:
         """Whether a subclass overrides any of these."""
         return any(getattr(cls, method) is not getattr(Agent, method) for method in methods)
 
+    @property
+    def uses_chance(self) -> bool:
+        """Whether the seed can change its play."""
+        return True
+
     def seed(self, seed: int | None) -> None:
-        """Start the agent's random choices again."""
+        """Start the agent's random choices again. `None` takes a fresh seed."""
         self.random = np.random.default_rng(seed_key(seed, "agent"))
 
-    def choose(self, obs: Array, mask: Array) -> Array:
-        """One action for each row."""
-        return sample(self.distribution(obs, mask), self.random)
+    def act(self, obs: ArrayLike, mask: ArrayLike) -> Any:
+        """Choose legal actions.
 
-    def distribution(self, obs: Array, mask: Array) -> Array:
-        """Each row's probabilities, as `float64`."""
-        return one_hot(self.choose(obs, mask), mask.shape[1])
+        Args:
+            obs: One observation, or a batch `(n, obs)`.
+            mask: The legal actions' flags: one row, or `(n, actions)`.
 
-    def act(self, obs: Any, mask: Any) -> Any:
-        """Legal actions for a batch `(n, obs), (n, actions)`, or one integer for one row."""
+        Returns:
+            An `int` for one row, or an array of `n` actions.
+        """
         actions = self.choose(*self._batch(obs, mask))
         return actions if np.ndim(mask) == 2 else int(actions[0])
 
-    def probabilities(self, obs: Any, mask: Any) -> Array:
-        """The distribution that `act` draws from, in the shape of the mask."""
+    def probabilities(self, obs: ArrayLike, mask: ArrayLike) -> Array:
+        """The distribution that `act` draws from for the same arguments, in the shape of the mask."""
         return self.distribution(*self._batch(obs, mask)).reshape(np.shape(mask))
 
-    def _batch(self, obs: Any, mask: Any) -> tuple[Array, Array]:
-        obs, mask, game = np.asarray(obs), np.asarray(mask), self.game
+    def snapshot(self) -> Self:
+        """A frozen copy: further training of the model behind this agent does not change it.
+
+        Returns:
+            An agent that shares nothing with this one. A function is not copied, nor is what it refers to.
+        """
+        try:
+            return copy.deepcopy(self, {id(self.game): self.game})
+        except (TypeError, RuntimeError, copy.Error) as error:
+            raise InputError(f"the agent {quoted(self.name)} cannot be copied: {error}") from None
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Store a trained agent in a folder, which is then an agent spec. Any other says why it cannot be stored.
+
+        Args:
+            folder: It is made if need be. An agent that is already there is replaced.
+        """
+        raise InputError(
+            f"the agent {quoted(self.name)} cannot be saved: it is code, and an agent's folder holds only weights. "
+            "Use its name, or module:name, as the spec"
+        )
+
+    def choose(self, obs: Array, mask: Array) -> Array:
+        """One action for each row of a checked batch."""
+        self.require_plain("act(obs, mask)")
+        return sample(self.distribution(obs, mask), self.random)
+
+    def choose_one(self, obs: Array, mask: Array) -> int:
+        """The same for a table's batch of one row, for which some agents have a quicker way."""
+        action: int = self.choose(obs, mask).item()
+        return action
+
+    def distribution(self, obs: Array, mask: Array) -> Array:
+        """The probabilities for each row of a checked batch, as `float64`."""
+        self.require_plain("probabilities(obs, mask)")
+        return one_hot(self.choose(obs, mask), mask.shape[1])
+
+    def require_plain(self, purpose: str) -> None:
+        """Refuse, by name, an agent whose choice does not follow from one observation."""
+        if self.form != "plain":
+            raise InputError(
+                f"the agent {quoted(self.name)} {_NOT_PLAIN[self.form]}, but {purpose} is only for agents that "
+                "choose from one observation"
+            )
+
+    def fork(self) -> Self:
+        """A light copy that can be seeded without changing this one's choices."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def seated(self, size: int) -> Seated:
+        """The agent with all that it must keep for `size` tables."""
+        return Seated(self)
+
+    def _batch(self, given_obs: ArrayLike, given_mask: ArrayLike) -> tuple[Array, Array]:
+        obs, mask, game = _numbers("obs", given_obs), _numbers("mask", given_mask), self.game
         if mask.shape[-1:] != (game.actions,) or mask.ndim > 2 or obs.shape != (*mask.shape[:-1], game.layout.size):
             raise InputError(
                 f"{game.id} has observations of {game.layout.size} numbers and masks of {game.actions}, "
@@ -62,15 +155,90 @@ class Agent:
         obs = np.ascontiguousarray(obs, np.int8 if obs.dtype == np.int8 else np.float32)
         mask = np.ascontiguousarray(mask if mask.dtype == np.int8 else mask != 0, np.int8)
         obs, mask = obs.reshape(-1, game.layout.size), mask.reshape(-1, game.actions)
-        self._refuse_empty(mask)
+        mask = self._checked_mask(mask)
+        if self.reads_raw_observations:
+            self._warn_if_outside(obs[:1])  # a normalised batch shows in any row, and all would cost too much
         return obs, mask
 
-    def _refuse_empty(self, mask: Array) -> None:
+    def _checked_mask(self, mask: Array) -> Array:
+        """As flags of 0 and 1, with at least one in each row."""
+        if mask.view(np.uint8).max(initial=0) > 1:
+            mask = (mask != 0).view(np.int8)
         if not mask.any(axis=1).all():
             raise InputError(NO_LEGAL_ACTION)
+        return mask
+
+    def _warn_if_outside(self, obs: Array) -> None:
+        if not ((obs >= 0) & (obs <= self.game.layout.high)).all():
+            warnings.warn(
+                f"the agent {quoted(self.name)} was given observations outside the bounds of {self.game.id}'s layout, "
+                "and will play badly. Give it the environment's own, not normalised ones.",
+                stacklevel=4,
+            )
 
 
-NO_LEGAL_ACTION = "a mask allows no action: the episode is over, or it is not this seat's turn"
+class Heuristic(Agent):
+    """A fixed rule on the observation's fields."""
+
+    reads_raw_observations = True
+
+    @property
+    def uses_chance(self) -> bool:
+        return False
+
+    def seed(self, seed: int | None) -> None:
+        """It makes no random choice."""
+        seed_key(seed)
+
+
+class PlainPlayer(Protocol):
+    def act(self, obs: Array, mask: Array, /) -> ArrayLike: ...
+
+
+class PlayerWithMemory(Protocol):
+    def initial_state(self, n: int, /) -> Any: ...
+
+    def act(self, obs: Array, mask: Array, state: Any, /) -> tuple[ArrayLike, Any]: ...
+
+
+class PlayerByMoves(Protocol):
+    def move(self, position: "Position", /) -> str: ...
+
+
+class Model(Protocol):
+    """A Stable-Baselines3 algorithm."""
+
+    policy: Any
+    predict: Callable[..., Any]
+
+
+class PoolOfSpecs(Protocol):
+    @property
+    def members(self) -> Sequence["AgentSpec"]: ...
+
+
+AgentSpec: TypeAlias = (
+    str
+    | os.PathLike[str]
+    | Agent
+    | PlainPlayer
+    | PlayerWithMemory
+    | PlayerByMoves
+    | Model
+    | PoolOfSpecs
+    | type
+    | Callable[[Array, Array], SupportsIndex]
+)
+"""A name, a folder, `module:name`, a `Pool`, an SB3 model, a function of one row, or an object or class that plays."""
+
+
+def _numbers(name: str, given: ArrayLike) -> Array:
+    try:
+        if (numbers := np.asarray(given)).dtype.kind in "biuf":
+            return numbers
+        return numbers.astype(np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of numbers, not {quoted(given)}") from None
 
 
 def one_hot(actions: Array, size: int) -> Array:

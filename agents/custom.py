@@ -1,5 +1,8 @@
 """Users' own players behind the agent interface. What they return is checked, since kernels trust it."""
 
+import inspect
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +11,8 @@ from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError, quoted
 
-from .agent import Agent, one_hot
+from .agent import Agent, Memory, one_hot, sample
+from .memory import MemoryAgent
 
 
 def situation(game: Game, obs: Array, mask: Array) -> str:
@@ -23,32 +27,44 @@ def situation(game: Game, obs: Array, mask: Array) -> str:
     return f"In {game.id} its legal actions were {np.flatnonzero(mask).tolist()}, and it saw: {'; '.join(fields)}"
 
 
-class CustomAgent(Agent):
-    """An object with `act(obs, mask)` for batches, and perhaps `probabilities` and `seed`."""
+def check_arguments(name: str, function: object, call: str, advice: str = "") -> None:
+    """Refuse a function that cannot be called as in `call`, such as `act(obs, mask)`, before any game begins."""
+    if not callable(function):
+        raise InputError(f"the agent {quoted(name)} needs {call}, but has {quoted(function)} there")
+    called = function if inspect.isroutine(function) or isinstance(function, partial) else function.__call__
+    try:
+        signature = inspect.signature(called, follow_wrapped=False)
+    except (TypeError, ValueError):  # compiled functions do not say
+        return
+    try:
+        signature.bind(*call.split(","))
+    except TypeError:
+        takes = ", ".join(signature.parameters)
+        raise InputError(f"the agent {quoted(name)} is called as {call}, but takes ({takes}){advice}") from None
+
+
+class _UsersAgent(Agent):
+    """The object itself plays, and is never copied: what it counts or learns stays visible to its owner."""
 
     def __init__(self, game: Game, player: Any, name: str) -> None:
         self.game, self.player, self.name = game, player, name
-        self._has_probabilities = hasattr(player, "probabilities")
-        if isinstance(player, Agent):  # a user's subclass, perhaps made with no arguments
-            if not player.defines("act", "choose", "distribution"):
-                raise InputError(f"the agent {quoted(name)} must define act, choose or distribution")
-            player.game = getattr(player, "game", game)
-            self._has_probabilities = player.defines("probabilities", "distribution")
+
+    @property
+    def uses_chance(self) -> bool:
+        return callable(getattr(self.player, "seed", None))
 
     def seed(self, seed: int | None) -> None:
-        if callable(getattr(self.player, "seed", None)):
+        if self.uses_chance:
             self.player.seed(seed)
 
-    def _answer(self, obs: Array, mask: Array) -> Any:
-        return self.player.act(obs, mask)
-
     def _fault(self, what: str, obs: Array, mask: Array, row: int = 0) -> InputError:
-        return InputError(f"the agent {quoted(self.name)} {what}. {situation(self.game, obs[row], mask[row])}")
+        turn = f". {situation(self.game, obs[row], mask[row])}" if len(mask) else ""
+        return InputError(f"the agent {quoted(self.name)} {what}{turn}")
 
-    def _numbers(self, answer: Any, what: str, shape: tuple[int, ...], obs: Array, mask: Array) -> Array:
+    def _numbers(self, answer: object, what: str, shape: tuple[int, ...], obs: Array, mask: Array) -> Array:
         try:
             numbers = np.asarray(answer)
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RuntimeError):
             numbers = np.asarray(None)
         if numbers.dtype.kind not in "iuf":
             raise self._fault(f"returned {quoted(answer)}, not {what}", obs, mask)
@@ -58,13 +74,45 @@ class CustomAgent(Agent):
             raise self._fault(f"returned NaN among its {what}", obs, mask, int(np.argwhere(np.isnan(numbers))[0, 0]))
         return numbers
 
-    def choose(self, obs: Array, mask: Array) -> Array:
-        actions = self._numbers(self._answer(obs.astype(np.float32), mask.copy()), "actions", (len(mask),), obs, mask)
-        legal = (one_hot(actions, mask.shape[1]) * mask).any(axis=1)
+    def _legal(self, answer: object, obs: Array, mask: Array) -> Array:
+        actions = self._numbers(answer, "actions", (len(mask),), obs, mask)
+        nearest = actions.clip(0, mask.shape[1] - 1).astype(np.int64)
+        legal = (nearest == actions) & (mask[np.arange(len(mask)), nearest] != 0)
         if not legal.all():
             row = int(legal.argmin())
             raise self._fault(f"chose the illegal action {actions[row]}", obs, mask, row)
-        return actions.astype(np.int64)
+        return nearest
+
+
+class CustomAgent(_UsersAgent):
+    """An object with `act(obs, mask)` for batches, and perhaps `probabilities` and `seed`."""
+
+    def __init__(self, game: Game, player: Any, name: str) -> None:
+        super().__init__(game, player, name)
+        self._has_probabilities = hasattr(player, "probabilities")
+        self._draws_for_it = False
+        if isinstance(player, Agent):
+            if not player.defines("act", "choose", "distribution"):
+                raise InputError(f"the agent {quoted(name)} must define act, choose or distribution")
+            self._has_probabilities = player.defines("probabilities", "distribution")
+            # Then the draws are made here, so that environments that share the object do not share a generator.
+            self._draws_for_it = not player.defines("act", "choose", "seed")
+            if not player.defines("seed") and not hasattr(player, "random"):  # its `__init__` did not call ours
+                player.seed(None)
+            self.random = getattr(player, "random", np.random.default_rng())
+
+    def seed(self, seed: int | None) -> None:
+        super().seed(seed)
+        if self._draws_for_it:
+            Agent.seed(self, seed)
+
+    def _answer(self, obs: Array, mask: Array) -> object:
+        if self._draws_for_it:
+            return sample(self.player.distribution(obs, mask), self.random)
+        return self.player.act(obs, mask)
+
+    def choose(self, obs: Array, mask: Array) -> Array:
+        return self._legal(self._answer(obs.astype(np.float32), mask.copy()), obs, mask)
 
     def distribution(self, obs: Array, mask: Array) -> Array:
         if not self._has_probabilities:
@@ -95,5 +143,23 @@ class CustomAgent(Agent):
 class FunctionAgent(CustomAgent):
     """A function `(obs, mask) -> action` of one row."""
 
-    def _answer(self, obs: Array, mask: Array) -> Any:
+    player: Callable[[Array, Array], object]
+
+    def _answer(self, obs: Array, mask: Array) -> object:
         return [self.player(*turn) for turn in zip(obs, mask, strict=True)]
+
+
+class CustomMemoryAgent(_UsersAgent, MemoryAgent):
+    """An object with `initial_state(n)` and `act(obs, mask, state)`, and perhaps `seed`."""
+
+    def initial_state(self, n: int) -> Memory:
+        state: Memory = self.player.initial_state(n)
+        self.check_state(state, n, "began with")
+        return state
+
+    def choose_with(self, obs: Array, mask: Array, state: Memory) -> tuple[Array, Memory]:
+        answer = self.player.act(obs.astype(np.float32), mask.copy(), state)
+        if not isinstance(answer, tuple) or len(answer) != 2:
+            raise self._fault(f"returned {quoted(answer)}, not (actions, state)", obs, mask)
+        self.check_state(answer[1], len(mask), "returned", like=state)
+        return self._legal(answer[0], obs, mask), answer[1]

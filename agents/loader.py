@@ -1,9 +1,12 @@
 """From an agent spec to an agent."""
 
 import importlib
+import inspect
 import os
+import pkgutil
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,37 +14,50 @@ from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError, quoted, unknown
 from cardgym.envs.registry import load_game
 
-from .agent import Agent
-from .custom import CustomAgent, FunctionAgent
-from .registry import agents_of, heuristic_names, heuristics_of
-from .trained import IncompatibleAgent, TrainedAgent, load_trained
+from .agent import Agent, AgentSpec
+from .by_moves import MoveAgent
+from .custom import CustomAgent, CustomMemoryAgent, FunctionAgent, check_arguments
+from .pool import Pool, PoolAgent, name_of
+from .registry import SUFFIXES, agents_of, heuristic_names, heuristics_of
+from .trained import DESCRIPTION, IncompatibleAgent, TrainedAgent, load_trained
 
 
-def load_agent(spec: Any, env_id: str, seed: int | None = None, **rules: Any) -> Agent:
-    """The agent that `spec` names, for a game under these rules.
+def load_agent(spec: AgentSpec, env_id: str, seed: int | None = None, **rules: Any) -> Agent:
+    """The agent that a spec stands for.
 
-    A spec is a name (`random`, `baseline`, `pretrained`, a heuristic), a run's folder, `package.module:name`, or the
-    object itself: an agent, an SB3 model, a class, or a function `(obs, mask) -> action` of one row.
+    Args:
+        spec: A name (`random`, `baseline`, `pretrained`, a heuristic), an agent's folder, or `package.module:name`,
+            each perhaps followed by `+search`. Or an object: a function `(obs, mask) -> action` of one row; an
+            object or class with `act(obs, mask)`, with `initial_state(n)` and `act(obs, mask, state)`, or with
+            `move(position)`; an SB3 model; a `Pool`; or an agent that is already loaded.
+        env_id: The game's id.
+        seed: Decides the agent's random choices.
+        **rules: The game's options.
 
-    >>> from cardgym.envs import Table
-    >>> table = Table("ClimbCards-v0", hands=["3S KD", "3H RJ", "4C 5C"])
-    >>> table.action_name(load_agent("largest", "ClimbCards-v0").act(table.observe(0), table.mask()))
-    'KD'
+    Returns:
+        An agent whose answers are checked. Its `form` says how to ask it.
+
+    Example:
+        >>> from cardgym.envs import Table
+        >>> table = Table("ClimbCards-v0", hands=["3S KD", "3H RJ", "4C 5C"])
+        >>> table.action_name(load_agent("largest", "ClimbCards-v0").act(table.observe(0), table.mask()))
+        'KD'
     """
     agent = agent_for(spec, load_game(env_id, **rules))
     if seed is not None:
+        agent = agent.fork()  # it may be in use elsewhere
         agent.seed(seed)
     return agent
 
 
 def agent_names(env_id: str) -> list[str]:
-    return ["baseline", *heuristic_names(env_id), "pretrained"]
+    return ["baseline", *heuristic_names(env_id), *(["pretrained"] if agents_of(env_id).pretrained else [])]
 
 
-def agent_for(spec: Any, game: Game) -> Agent:
+def agent_for(spec: AgentSpec, game: Game) -> Agent:
     """`load_agent` for a game that is already loaded."""
     if not isinstance(spec, str | os.PathLike):
-        return _from_object(spec, game, getattr(spec, "__name__", type(spec).__name__))
+        return _from_object(spec, game, name_of(spec))
     text, heuristics = os.fspath(spec), heuristic_names(game.id)
     if isinstance(spec, str):
         if text.lower() in ("baseline", *heuristics):
@@ -49,18 +65,23 @@ def agent_for(spec: Any, game: Game) -> Agent:
         if text.lower() == "pretrained":
             return load_pretrained(game)
     if os.path.isdir(folder := os.path.expanduser(text)):
-        return load_trained(Path(folder), game)
+        return _from_folder(Path(folder), game)
+    base, _, suffix = text.rpartition("+")
+    if base and suffix.lower() in SUFFIXES:
+        return _from_object(SUFFIXES[suffix.lower()](base), game, text)
     if re.fullmatch(r"\w[\w.]*:[\w.]+", text):
         return _from_object(_imported(text), game, text)
     if os.path.exists(folder):
         raise InputError(f"{quoted(text, 200)} is a file: an agent is the whole folder of a training run")
     if "/" in text or os.sep in text:
         raise InputError(f"there is no folder {quoted(text, 200)}")
+    if base.lower() in agent_names(game.id):
+        raise unknown("suffix", f"+{suffix}", [f"+{known}" for known in SUFFIXES])
     raise InputError(f"{unknown('agent', text, agent_names(game.id), game.id)}; or a run's folder; or module:name")
 
 
 def load_heuristic(name: str, game: Game) -> Agent:
-    agent: Agent = heuristics_of(game.id)[name](game)
+    agent = _from_object(heuristics_of(game.id)[name], game, name).fork()
     agent.name = name
     return agent
 
@@ -86,51 +107,90 @@ def rule_flags(game: Game) -> list[str]:
     return flags
 
 
-def load_opponents(specs: Any, game: Game) -> list[Agent]:
+def load_opponents(specs: AgentSpec | Sequence[AgentSpec], game: Game) -> list[Agent]:
     """An agent for each other seat, from one spec or a list with one for each."""
     others = game.players - 1
-    if not isinstance(specs, list | tuple):
+    if isinstance(specs, str) or not isinstance(specs, Sequence):
         return [agent_for(specs, game)] * others
     if len(specs) != others:
-        raise InputError(f"opponents must be one agent, or {others}, one for each other seat: not {len(specs)}")
+        raise InputError(
+            f"opponents must be one agent, or {others}, one for each other seat: not {len(specs)}. "
+            "To draw them from a list, use a Pool"
+        )
     return [agent_for(spec, game) for spec in specs]
 
 
-def _imported(spec: str) -> Any:
+def _from_folder(folder: Path, game: Game) -> Agent:
+    for read in () if os.path.exists(folder / DESCRIPTION) else agents_of(game.id).readers:
+        if (agent := read(folder, game)) is not None:
+            return agent
+    return load_trained(folder, game)
+
+
+def _imported(spec: str) -> object:
     module, name = spec.split(":")
     sys.path.insert(0, folder := os.getcwd())  # a console script does not look in the current folder
+    importlib.invalidate_caches()
     try:
-        importlib.invalidate_caches()
-        found: Any = importlib.import_module(module)
-    except (ImportError, SyntaxError) as error:
+        return pkgutil.resolve_name(spec)
+    except (ImportError, SyntaxError, ValueError) as error:
         raise InputError(f"cannot import the agent {spec}: {error}") from None
+    except AttributeError as error:
+        if module not in sys.modules:  # the module's own mistake, for which its traceback is the best message
+            raise
+        known = [known for known in dir(error.obj) if not known.startswith("_")]
+        raise unknown("name", error.name or name, known[:50], module) from None
     finally:
         sys.path.remove(folder)
-    for part in name.split("."):
-        if not hasattr(found, part):
-            raise unknown("name", part, [known for known in dir(found) if known[0] != "_"][:50], module)
-        found = getattr(found, part)
-    return found
+
+
+def _made(kind: type, game: Game, name: str) -> object:
+    if issubclass(kind, Agent) and "game" in inspect.signature(kind).parameters:
+        return kind(game=game)
+    try:
+        return kind()
+    except TypeError as error:
+        raise InputError(f"the agent class {name} must take no arguments: {error}") from None
 
 
 def _from_object(player: Any, game: Game, name: str) -> Agent:
     if isinstance(player, type):
-        try:
-            player = player()
-        except TypeError as error:
-            raise InputError(f"the agent class {name} must take no arguments: {error}") from None
-    if isinstance(player, Agent) and hasattr(player, "game"):
+        player = _made(player, game, name)
+    if isinstance(player, Pool):
+        return PoolAgent(game, [agent_for(member, game) for member in player.members], player.weights, name)
+    if isinstance(player, Agent):
+        player.game = getattr(player, "game", game)  # a user's subclass may have been made with no arguments
         made_for, wanted = ((g.id, g.layout.sizes(), g.action_set) for g in (player.game, game))
         if made_for != wanted:
             raise IncompatibleAgent(f"the agent {player.name} was loaded for {player.game!r}, not for {game!r}")
         if type(player).__module__.startswith("cardgym."):
             return player
+    acts = player.defines("act", "choose", "distribution") if isinstance(player, Agent) else hasattr(player, "act")
+    if acts and hasattr(player, "initial_state") and _takes_state(player.act):
+        check_arguments(name, player.initial_state, "initial_state(n)")
+        return CustomMemoryAgent(game, player, name)
+    if not acts and hasattr(player, "move"):
+        check_arguments(name, player.move, "move(position)")
+        return MoveAgent(game, player, name)
     if hasattr(player, "act"):
+        check_arguments(name, player.act, "act(obs, mask)", ". With a state, it also needs initial_state(n)")
         return CustomAgent(game, player, name)
     if hasattr(player, "policy") and hasattr(player, "predict"):
-        from .sb3 import ModelAgent
+        from .models import model_agent
 
-        return ModelAgent(game, player)
+        return model_agent(game, player)
     if callable(player):
+        check_arguments(name, player, "f(obs, mask)")
         return FunctionAgent(game, player, name)
-    raise InputError(f"{quoted(player)} is not an agent: it needs act(obs, mask), or to be a function (obs, mask)")
+    raise InputError(
+        f"{quoted(player)} is not an agent: it needs act(obs, mask) or move(position), or to be a function (obs, mask)"
+    )
+
+
+def _takes_state(act: object) -> bool:
+    """An object whose `act` takes no state is plain, whatever else it calls `initial_state`."""
+    try:
+        check_arguments("", act, "act(obs, mask, state)")
+    except InputError:
+        return False
+    return True

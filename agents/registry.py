@@ -1,61 +1,142 @@
 """What each id has for its agents: heuristics, training defaults, features and bundled weights."""
 
 import importlib
+import os
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from cardgym.envs.engine.game import Game
-from cardgym.envs.errors import unknown
+from cardgym.envs.errors import InputError, quoted, unknown
 from cardgym.envs.registry import built_in_folder, game_class
 
+from .agent import Agent, AgentSpec
 from .features import Features
+from .pool import Pool
+from .trees import GameTree
 from .uniform import Random
 
 SettingsByAlgo = Mapping[str, Mapping[str, object]]
+Defaults = SettingsByAlgo | Callable[[Game, str], SettingsByAlgo]
+FolderReader = Callable[[Path, Game], Agent | None]
+
+_RESERVED = ("baseline", "pretrained", "random")
 
 
 @dataclass(frozen=True)
 class GameAgents:
     """The arguments of `register_agents`."""
 
-    heuristics: Mapping[str, Any] = field(default_factory=dict)
-    defaults: SettingsByAlgo | Callable[[Game, str], SettingsByAlgo] = field(default_factory=dict)
+    heuristics: Mapping[str, AgentSpec] = field(default_factory=dict)
+    defaults: Defaults = field(default_factory=dict)
     algo: str = "ppo"
     features: Sequence[Features] = ()
     pretrained: Path | None = None
     outsiders: Sequence[str] = ()
+    kinds: Mapping[str, Callable[..., Agent]] = field(default_factory=dict)
+    readers: Sequence[FolderReader] = ()
+    tree: Callable[[Game], GameTree | None] | None = None
 
 
 _REGISTERED: dict[str, GameAgents] = {}
+SUFFIXES: dict[str, Callable[[str], AgentSpec]] = {}
 
 
 def register_agents(
     env_id: str,
-    heuristics: Mapping[str, Any] | None = None,
-    defaults: SettingsByAlgo | Callable[[Game, str], SettingsByAlgo] | None = None,
+    heuristics: Mapping[str, AgentSpec] | None = None,
+    defaults: Defaults | None = None,
     *,
-    algo: str = "ppo",
-    features: Sequence[Features] = (),
-    pretrained: Path | None = None,
-    outsiders: Sequence[str] = (),
+    algo: str | None = None,
+    features: Sequence[Features] | None = None,
+    pretrained: str | os.PathLike[str] | None = None,
+    outsiders: Sequence[str] | None = None,
+    kinds: Mapping[str, Callable[..., Agent]] | None = None,
+    readers: Sequence[FolderReader] | None = None,
+    tree: Callable[[Game], GameTree | None] | None = None,
 ) -> None:
     """Give a registered game its own agents and training defaults. Without any, its baseline is `random`.
 
+    A later call for the same id adds its heuristics to the earlier ones, and replaces whatever else it gives.
+
     Args:
         env_id: The game's id.
-        heuristics: Agents by name. The first is the game's `baseline`.
+        heuristics: Agents by name: functions, classes or objects of any form, or pools. The first is the game's
+            `baseline`. A name has letters, digits, `_` and `-`, and is read in any letter case.
         defaults: Training settings by algorithm, such as `{"ppo": {"steps": 200_000}}`; or a function that makes
             them from the game, with its options, and the device.
-        algo: The algorithm that trains the game unless another is asked for.
+        algo: The algorithm that trains the game unless another is asked for. At first it is `ppo`.
         features: The sets of features that its networks may be shown. New runs use the first.
         pretrained: A folder that holds the agent `pretrained`, in a folder named after the id.
         outsiders: Those of the heuristics that are others' work, and only ever measured against on request.
+        kinds: Kinds of stored agent that only this game has, by their name in `agent.json`.
+        readers: For agents in others' formats: each is given a folder and the game, and returns an agent, or `None`
+            if the folder is not of its format.
+        tree: Builds a faster tree for `solve` and `exploitability`, or returns `None` for options that it lacks.
+
+    Example:
+        >>> def lowest(obs, mask):
+        ...     return mask.argmax()
+        >>> register_agents("KuhnPoker-v0", {"lowest": lowest}, {"ppo": {"steps": 200_000}})  # doctest: +SKIP
     """
     game_class(env_id)
-    _REGISTERED[env_id] = GameAgents(heuristics or {}, defaults or {}, algo, features, pretrained, outsiders)
+    before = agents_of(env_id)
+    added = {} if heuristics is None else _checked_heuristics(heuristics)
+    if built_in_folder(env_id) and (taken := added.keys() & _built_in_names(before)):
+        raise InputError(f"{env_id} already has a heuristic called {quoted(min(taken))}: choose another name")
+    _check_defaults(defaults)
+    given: dict[str, Any] = {"defaults": defaults, "algo": algo, "features": features, "outsiders": outsiders}
+    given |= {"kinds": kinds, "readers": readers, "tree": tree}
+    given["pretrained"] = None if pretrained is None else Path(pretrained).expanduser()
+    changes = {name: value for name, value in given.items() if value is not None}
+    _REGISTERED[env_id] = replace(before, heuristics={**before.heuristics, **added}, **changes)
+
+
+def _checked_heuristics(heuristics: object) -> dict[str, AgentSpec]:
+    if not isinstance(heuristics, Mapping):
+        raise InputError(f"heuristics must be a dict of agents by name, not {quoted(heuristics)}")
+    checked: dict[str, AgentSpec] = {}
+    for name, player in heuristics.items():
+        if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]{0,39}", name):
+            raise InputError(f"a heuristic's name has 1 to 40 letters, digits, _ and -, not {quoted(name)}")
+        if name.lower() in (*_RESERVED, *checked):
+            raise InputError(f"a heuristic cannot be called {quoted(name)}: that name is taken")
+        if not (
+            callable(player) or isinstance(player, Pool) or any(hasattr(player, m) for m in ("act", "move", "predict"))
+        ):
+            raise InputError(
+                f"the heuristic {quoted(name)} is {quoted(player)}: it must be a function (obs, mask), "
+                "or a class or object with act(obs, mask) or move(position)"
+            )
+        checked[name.lower()] = player
+    return checked
+
+
+def _built_in_names(agents: GameAgents) -> set[str]:
+    """Published figures are measured against these, so none can be replaced."""
+    return {
+        name
+        for name, player in agents.heuristics.items()
+        if str(getattr(player, "__module__", "")).startswith("cardgym.agents.games.")
+    }
+
+
+def _check_defaults(defaults: object) -> None:
+    if defaults is None or callable(defaults):
+        return
+    if not isinstance(defaults, Mapping) or not all(isinstance(settings, Mapping) for settings in defaults.values()):
+        raise InputError(
+            f"defaults must have settings for each algorithm, such as {{'ppo': {{'steps': 200_000}}}}, "
+            f"not {quoted(defaults)}"
+        )
+
+
+def register_suffix(name: str, wrap: Callable[[str], AgentSpec]) -> None:
+    """Make the spec `SPEC+name` stand for `wrap("SPEC")`."""
+    SUFFIXES[name] = wrap
 
 
 def agents_of(env_id: str) -> GameAgents:
@@ -67,7 +148,7 @@ def agents_of(env_id: str) -> GameAgents:
     return _REGISTERED.get(env_id, GameAgents())
 
 
-def heuristics_of(env_id: str) -> dict[str, Any]:
+def heuristics_of(env_id: str) -> dict[str, AgentSpec]:
     """A game's heuristics, the baseline first and `random` last."""
     return {**agents_of(env_id).heuristics, "random": Random}
 

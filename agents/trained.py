@@ -1,7 +1,9 @@
 """Trained agents and their stored form: weights as safetensors, described in JSON. Nothing is unpickled."""
 
-import importlib
+import os
+import pkgutil
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -14,13 +16,15 @@ from cardgym.envs.errors import InputError, check_bool, quoted
 
 from .agent import Agent, masked_softmax, one_hot, sample
 from .files import read_json, write_json, write_whole
+from .registry import agents_of
 
 FORMAT = 1
 DESCRIPTION, WEIGHTS = "agent.json", "agent.safetensors"
+# The kinds that every game has. They are imported only when one is read, since some need torch.
 _KINDS = {
     "mlp": "networks.mlp:MlpAgent",
     "selfplay": "networks.selfplay:SelfPlayAgent",
-    "solved": "games.high_card.solved:SolvedAgent",
+    "sb3": "exported:ExportedAgent",
 }
 
 
@@ -32,11 +36,16 @@ class TrainedAgent(Agent):
     """Plays its likeliest action, or samples if `details["samples"]` says so."""
 
     kind: ClassVar[str]
+    reads_raw_observations = True
 
     def __init__(self, game: Game, weights: dict[str, Array], details: dict[str, Any]) -> None:
         super().__init__(game)
         self.weights, self.details = weights, details
         self.samples = check_bool("samples", details["samples"])
+
+    @property
+    def uses_chance(self) -> bool:
+        return self.samples
 
     def logits(self, obs: Array, mask: Array) -> Array:
         """A score for each action; minus infinity for an illegal one."""
@@ -44,18 +53,29 @@ class TrainedAgent(Agent):
 
     def preferences(self, obs: Array, mask: Array) -> Array:
         """The network's own probabilities, even where the agent plays only the likeliest."""
-        return masked_softmax(self.logits(obs, mask), mask)
+        return masked_softmax(self._finite_logits(obs, mask), mask)
+
+    def _finite_logits(self, obs: Array, mask: Array) -> Array:
+        """Observations that are not finite, or are huge, overflow a network. Its action must still be legal."""
+        logits = self.logits(obs, mask)
+        if np.isfinite(logits.max(axis=1)).all():
+            return logits
+        return np.where(mask, np.nan_to_num(logits.astype(np.float32)), -np.inf)
 
     def choose(self, obs: Array, mask: Array) -> Array:
         if self.samples:
             return sample(self.preferences(obs, mask), self.random)
-        return np.asarray(self.logits(obs, mask).argmax(axis=1))
+        return np.asarray(self._finite_logits(obs, mask).argmax(axis=1))
 
     def distribution(self, obs: Array, mask: Array) -> Array:
         return self.preferences(obs, mask) if self.samples else one_hot(self.choose(obs, mask), mask.shape[1])
 
-    def save(self, folder: Path) -> None:
-        game = self.game
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        game, folder = self.game, Path(folder).expanduser()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make the folder {quoted(str(folder), 200)}: {error.strerror}") from None
         made_for = {"env": game.id, "rules": game.rules, "layout": game.layout.sizes(), "actions": game.action_set}
         write_whole(folder / WEIGHTS, safetensors.numpy.save(self.weights))
         write_json(folder / DESCRIPTION, {"format": FORMAT, "kind": self.kind, **made_for, "details": self.details})
@@ -82,18 +102,27 @@ def _check_fit(name: str, description: dict[str, Any], game: Game, as_start: boo
         warnings.warn(f"{made_for} with {was}, but plays with {now}", stacklevel=2)
 
 
+def _builder(kind: str, game: Game) -> Callable[..., Any]:
+    """A stored file only picks among these: it never names a module."""
+    if kind in (own := agents_of(game.id).kinds):
+        return own[kind]
+    if kind not in _KINDS:
+        raise ValueError(f"its kind, {quoted(kind)}, is none of {', '.join([*_KINDS, *own])}")
+    build: Callable[..., Any] = pkgutil.resolve_name(f"{__package__}.{_KINDS[kind]}")
+    return build
+
+
 def load_trained(folder: Path, game: Game, name: str | None = None, as_start: bool = False) -> TrainedAgent:
     """The agent in a run's folder. `as_start` is for further training, where any id with the same shapes will do."""
-    if not (folder / DESCRIPTION).is_file():
+    if not os.path.isfile(folder / DESCRIPTION):
         raise InputError(f"{folder} is not a training run: it has no {DESCRIPTION}")
     description = read_json(folder / DESCRIPTION, FORMAT)
     try:
         _check_fit(name or str(folder), description, game, as_start)
-        module, kind = _KINDS[description["kind"]].split(":")
+        build = _builder(description["kind"], game)
         weights = safetensors.numpy.load((folder / WEIGHTS).read_bytes())
         if not all(np.isfinite(values).all() for values in weights.values()):
             raise ValueError("its weights are not all finite")
-        build = getattr(importlib.import_module(f".{module}", __package__), kind)
         agent: TrainedAgent = build(game, weights, description["details"])
     except IncompatibleAgent:
         raise

@@ -30,10 +30,9 @@ class Random(Agent):
         return actions
 
     def distribution(self, obs: Array, mask: Array) -> Array:
-        super()._refuse_empty(mask)
-        return np.asarray((mask != 0) / np.count_nonzero(mask, axis=1, keepdims=True))
+        mask = super()._checked_mask(mask)
+        return np.asarray(mask / np.count_nonzero(mask, axis=1, keepdims=True))
 
-    def _refuse_empty(self, mask: Array) -> None:
+    def _checked_mask(self, mask: Array) -> Array:
         """Another pass over a batch of masks would cost as much as the choice, which finds an empty one anyway."""
-        if len(mask) == 1:
-            super()._refuse_empty(mask)
+        return super()._checked_mask(mask) if len(mask) == 1 else mask

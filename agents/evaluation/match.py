@@ -1,8 +1,9 @@
 """One agent against opponents, on numbered deals."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from cardgym.envs import Table, TableBatch
 from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
-from cardgym.envs.errors import check_int
+from cardgym.envs.errors import check_int, quoted
 from cardgym.envs.registry import load_game
-from cardgym.envs.views.seating import play_turns
+from cardgym.envs.views.seats import BatchSeats
 
-from ..agent import Agent
+from ..agent import Agent, AgentSpec
+from ..by_moves import MoveAgent
 from ..loader import agent_for, load_opponents
+from ..pool import PoolAgent
 from .intervals import Interval, mean_interval, rate_interval
 
 MAX_DEALS = 10_000_000
@@ -27,7 +30,14 @@ Recorder = Callable[[dict[str, Any]], None]  # called with each episode's record
 
 @dataclass(frozen=True)
 class Score:
-    """A win rate and a mean payoff. With fewer than 20 deals the intervals are `None`."""
+    """A win rate and a mean payoff.
+
+    Attributes:
+        win_rate: The share of episodes with a positive payoff.
+        win_rate_ci95: Its 95% interval, as `(low, high)`; `None` with fewer than 20 deals.
+        payoff: The mean payoff of an episode.
+        payoff_ci95: Its 95% interval, likewise.
+    """
 
     win_rate: float
     win_rate_ci95: Interval | None
@@ -37,16 +47,29 @@ class Score:
 
 @dataclass(frozen=True)
 class Evaluation(Score):
-    """The score over all seats, and for each seat (in DouDizhuPlay-v0: as the landlord, and as both peasants)."""
+    """An agent's `Score` over all the seats, and its parts.
+
+    Attributes:
+        deals: How many deals were played, each once from every side.
+        by_seat: A `Score` for each side: a seat, or a team where the game has fixed ones.
+        fallback_rate: For an agent such as `TextAgent`, the share of its choices for which a random move was played,
+            because the model gave no legal one. `None` for agents that cannot fall back.
+    """
 
     deals: int
     by_seat: list[Score]
+    fallback_rate: float | None = field(default=None, kw_only=True)
+
+
+class Played(NamedTuple):
+    payoffs: Array  # (deals, sides)
+    fallback_rate: float | None
 
 
 def evaluate(
-    agent: Any,
+    agent: AgentSpec,
     env_id: str,
-    opponents: Any = "baseline",
+    opponents: AgentSpec | Sequence[AgentSpec] = "baseline",
     deals: int = 10_000,
     seed: int = 0,
     *,
@@ -54,26 +77,37 @@ def evaluate(
     record: Recorder | None = None,
     **rules: Any,
 ) -> Evaluation:
-    """Play each of `deals` deals once from every seat. `agent` and `opponents` are agent specs.
+    """Measure an agent: each deal is played once from every seat.
 
-    The seed decides the deals, and the agents' random choices. `progress` is called with the share of the work that
-    is done, and `record` with the record of each episode.
+    Args:
+        agent: An agent spec of any form.
+        env_id: The game's id.
+        opponents: One spec for all the other seats, or a list with one for each, in the order of turns.
+        deals: How many deals, up to 10,000,000.
+        seed: Decides the deals, and the agents' random choices.
+        progress: Is called with the share of the work that is done.
+        record: Is called with the record of each episode.
+        **rules: The game's options.
 
-    >>> result = evaluate("smallest", "ClimbCards-v0", opponents="largest", deals=20_000)
-    >>> round(result.win_rate, 1), len(result.by_seat)
-    (0.7, 3)
+    Returns:
+        The win rate and the mean payoff with their 95% intervals, over all the seats and for each.
+
+    Example:
+        >>> result = evaluate("smallest", "ClimbCards-v0", opponents="largest", deals=20_000)
+        >>> round(result.win_rate, 1), len(result.by_seat)
+        (0.7, 3)
     """
     game = load_game(env_id, **rules)
-    return summarise(
-        play_deals(game, agent_for(agent, game), load_opponents(opponents, game), deals, seed, progress, record)
-    )
+    player, others = agent_for(agent, game), load_opponents(opponents, game)
+    return summarise(*play_match(game, player, others, deals, seed, progress, record))
 
 
-def summarise(payoffs: Array) -> Evaluation:
+def summarise(payoffs: Array, fallback_rate: float | None = None) -> Evaluation:
     """The figures for what `play_deals` returns."""
     scale = payoff_scale(payoffs)
     by_seat = [score_of(*per_deal(column[:, None]), scale) for column in payoffs.T]
-    return Evaluation(**vars(score_of(*per_deal(payoffs), scale)), deals=len(payoffs), by_seat=by_seat)
+    overall = score_of(*per_deal(payoffs), scale)
+    return Evaluation(**vars(overall), deals=len(payoffs), by_seat=by_seat, fallback_rate=fallback_rate)
 
 
 def per_deal(payoffs: Array) -> tuple[Array, Array]:
@@ -107,27 +141,42 @@ def play_deals(
     sides: Sequence[tuple[int, ...]] = (),
 ) -> Array:
     """The agent's payoff `(deals, sides)`: on the seed's first deals, from the game's sides or from these."""
+    return play_match(game, agent, opponents, deals, seed, progress, record, sides).payoffs
+
+
+def play_match(
+    game: Game,
+    agent: Agent,
+    opponents: Sequence[Agent],
+    deals: int,
+    seed: int,
+    progress: Progress | None = None,
+    record: Recorder | None = None,
+    sides: Sequence[tuple[int, ...]] = (),
+) -> Played:
+    """`play_deals`, and how often the agent fell back."""
     sides = sides or list(game.sides.values())
     deals, seed = check_int("deals", deals, 1, MAX_DEALS), check_int("seed", seed, 0)
-    agents = list(dict.fromkeys([agent, *opponents]))
-    for number, each in enumerate(agents):
+    own = {each: each.fork() for each in dict.fromkeys([agent, *opponents])}  # other threads may be playing them
+    for number, each in enumerate(own.values()):
         each.seed(seed_key(seed, "evaluation", number))
+    lineups = [
+        [own[agent if seat in side else opponents[(seat - side[0]) % game.players - 1]] for seat in range(game.players)]
+        for side in sides
+    ]
     dtype = np.int8 if game.layout.fits_int8 else np.float32
     batch = TableBatch(game.id, min(deals, TABLES), seed, dtype=dtype, **game.rules)
-    results = np.zeros((deals, len(sides)))
+    seats, results = BatchSeats(batch), np.zeros((deals, len(sides)))
     for first in range(0, deals, batch.size):
         numbers = np.minimum(first + np.arange(batch.size), deals - 1)
         count = min(batch.size, deals - first)
-        for column, side in enumerate(sides):
-            players = [
-                agent if seat in side else opponents[(seat - side[0]) % game.players - 1]
-                for seat in range(game.players)
-            ]
-            seating = np.tile([agents.index(player) for player in players], (batch.size, 1))
-            seating[count:] = -1
+        in_use = np.arange(batch.size) < count
+        for column, (side, lineup) in enumerate(zip(sides, lineups, strict=True)):
             batch.deal(numbers=numbers)
+            seats.begin(lineup, in_use)
+            seats.begin([None] * game.players, ~in_use)
             played: list[list[int]] = [[] for _ in range(count if record else 0)]
-            for where, actions, payoffs in play_turns(batch, agents, seating):
+            for where, actions, payoffs in seats.play():
                 results[first : first + count, column] += payoffs[:count, side].sum(axis=1)
                 for table in np.flatnonzero(where) if record else ():
                     played[table].append(int(actions[table]))
@@ -135,7 +184,28 @@ def play_deals(
                 _record(game, seed, first, played, record)
             if progress:
                 progress((first + count * (column + 1) / len(sides)) / deals)
-    return results
+    rates = {each: _fallback_rate(fork) for each, fork in own.items()}
+    return Played(results, rates[agent])
+
+
+def _fallback_rate(agent: Agent) -> float | None:
+    """A score with many random moves in it says little about the model, so any is also warned of."""
+    counting = list(_counting_fallbacks(agent))
+    asked, fell_back = sum(each.asked for each in counting), sum(each.fell_back for each in counting)
+    if fell_back:
+        warnings.warn(
+            f"the agent {quoted(agent.name)} fell back to a random move in {fell_back:,} of {asked:,} turns",
+            stacklevel=4,
+        )
+    return fell_back / max(asked, 1) if counting else None
+
+
+def _counting_fallbacks(agent: Agent) -> Iterator[MoveAgent]:
+    if isinstance(agent, PoolAgent):
+        for member in agent.members:
+            yield from _counting_fallbacks(member)
+    elif isinstance(agent, MoveAgent) and hasattr(agent.player, "fallbacks"):
+        yield agent
 
 
 def _record(game: Game, seed: int, first: int, played: list[list[int]], record: Recorder) -> None:

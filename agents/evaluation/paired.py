@@ -1,13 +1,15 @@
 """Two agents on the same deals, against the same opponents."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from cardgym.envs.registry import load_game
 
+from ..agent import AgentSpec
 from ..loader import agent_for, load_opponents
 from .intervals import excludes_zero, mean_interval, rate_interval
-from .match import Evaluation, Progress, Recorder, Score, part_of, payoff_scale, per_deal, play_deals, summarise
+from .match import Evaluation, Progress, Recorder, Score, part_of, payoff_scale, per_deal, play_match, summarise
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,10 @@ class Comparison(Evaluation):
 
 
 def compare(
-    agent: Any,
-    versus: Any,
+    agent: AgentSpec,
+    versus: AgentSpec,
     env_id: str,
-    opponents: Any = "baseline",
+    opponents: AgentSpec | Sequence[AgentSpec] = "baseline",
     deals: int = 10_000,
     seed: int = 0,
     *,
@@ -40,22 +42,35 @@ def compare(
 ) -> Comparison:
     """Evaluate two agents on the same deals. The luck that they share drops out of the difference.
 
-    The arguments are those of `evaluate`. `record` gets the first agent's episodes, and then the second's.
+    Args:
+        agent: An agent spec of any form.
+        versus: The spec to compare it with.
+        env_id: The game's id.
+        opponents: Whom both play: one spec for all the other seats, or a list with one for each.
+        deals: How many deals, up to 10,000,000.
+        seed: Decides the deals, and the agents' random choices.
+        progress: Is called with the share of the work that is done.
+        record: Is called with the record of each of the first agent's episodes, and then of the second's.
+        **rules: The game's options.
 
-    >>> difference = compare("smallest", "largest", "ClimbCards-v0", opponents="largest", deals=2000).difference
-    >>> difference.win_rate > 0, difference.win_rate_clear
-    (True, True)
+    Returns:
+        The first agent's `Evaluation`, which also has the second's as `versus`, and their `difference`.
+
+    Example:
+        >>> difference = compare("smallest", "largest", "ClimbCards-v0", opponents="largest", deals=2000).difference
+        >>> difference.win_rate > 0, difference.win_rate_clear
+        (True, True)
     """
     game = load_game(env_id, **rules)
     players, others = [agent_for(spec, game) for spec in (agent, versus)], load_opponents(opponents, game)
     first, second = (
-        play_deals(game, player, others, deals, seed, part_of(progress, number, 2), record)
+        play_match(game, player, others, deals, seed, part_of(progress, number, 2), record)
         for number, player in enumerate(players)
     )
-    wins, paid = (ours - theirs for ours, theirs in zip(per_deal(first), per_deal(second), strict=True))
+    wins, paid = (ours - theirs for ours, theirs in zip(per_deal(first.payoffs), per_deal(second.payoffs), strict=True))
     of_wins = rate_interval(wins, lowest=-1.0)
-    of_paid = mean_interval(paid, max(payoff_scale(first), payoff_scale(second)))
+    of_paid = mean_interval(paid, max(payoff_scale(first.payoffs), payoff_scale(second.payoffs)))
     difference = Difference(
         float(wins.mean()), of_wins, float(paid.mean()), of_paid, excludes_zero(of_wins), excludes_zero(of_paid)
     )
-    return Comparison(**vars(summarise(first)), versus=summarise(second), difference=difference)
+    return Comparison(**vars(summarise(*first)), versus=summarise(*second), difference=difference)

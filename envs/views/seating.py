@@ -1,67 +1,77 @@
-"""Agents at tables: what the Gymnasium views and evaluation share."""
+"""The terms on which one learner plays among opponents, for the single and the vector environments alike."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from gymnasium import spaces
 
-from ..batch import TableBatch
 from ..engine.compiler import Array
-from ..engine.game import OVER, Game
-from ..errors import check_choice, check_float, check_int
-
-if TYPE_CHECKING:
-    from cardgym.agents import Agent
-
-LEARNER = -1  # in a seating: the caller plays this seat
+from ..engine.game import Game
+from ..errors import IllegalMove, check_choice, check_float, check_int
+from .players import Player, load_opponents
 
 
 def observation_space(game: Game) -> spaces.Box:
     return spaces.Box(np.zeros_like(game.layout.high), game.layout.high, dtype=np.float32)
 
 
-def play_turns(batch: TableBatch, agents: Sequence["Agent"], seating: Array) -> Iterator[tuple[Array, Array, Array]]:
-    """Let `agents[seating[table, seat]]` play until every table is over or waits for a `LEARNER`.
-
-    Yields each step's tables (as flags), actions and payoffs.
-    """
-    tables, actions = np.arange(batch.size), np.zeros(batch.size, np.int64)
-    while True:
-        player = np.where(batch.to_act == OVER, LEARNER, seating[tables, batch.to_act])
-        where = player != LEARNER
-        if not where.any():
-            return
-        for number, agent in enumerate(agents):
-            if len(rows := np.flatnonzero(player == number)):
-                actions[rows] = agent.choose(batch.obs[rows], batch.mask[rows])
-        yield where, actions, batch.step(actions, where=where, redeal=False)[0]
+def idle_mask(game: Game) -> Array:
+    """The learner's mask when it has no turn: only action 0, since an empty mask breaks masked policies."""
+    return np.eye(1, game.actions, dtype=np.int8)[0]
 
 
-class Opponents:
-    """The arguments that place one learner among opponents, checked."""
+@dataclass(frozen=True, eq=False)
+class Seating:
+    """Who sits where: the learner at `seat`, or at a drawn one, and the opponents in the order of turns after it."""
 
-    def __init__(
-        self, game: Game, opponents: Any, seat: int | None, illegal_action: str, illegal_reward: float | None
-    ) -> None:
-        from cardgym.agents.loader import load_opponents  # the one import against the grain: names need the agents
+    game: Game
+    seat: int | None = None
+    opponents: tuple[Player, ...] = ()
 
-        self.seat = None if seat is None else check_int("seat", seat, 0, game.players - 1)
-        self.illegal_action = check_choice("illegal_action", illegal_action, ["substitute", "raise", "terminate"])
-        self.illegal_reward = (
-            game.lowest_payoff if illegal_reward is None else check_float("illegal_reward", illegal_reward)
-        )
-        self.opponents = load_opponents(opponents, game)  # in turn order after the learner
-        self.distinct = list(dict.fromkeys(self.opponents))
+    def with_seat(self, seat: object) -> "Seating":
+        return replace(self, seat=None if seat is None else check_int("seat", seat, 0, self.game.players - 1))
+
+    def with_opponents(self, specs: object) -> "Seating":
+        return replace(self, opponents=tuple(load_opponents(specs, self.game)))
+
+    def seeded(self, random: np.random.Generator) -> "Seating":
+        """With opponents that draw from this generator alone. The agents that were given may serve others too."""
+        own = {}
+        for agent in dict.fromkeys(self.opponents):
+            own[agent] = agent.fork() if agent.uses_chance else agent
+            own[agent].seed(int(random.integers(2**63)))
+        return replace(self, opponents=tuple(own[agent] for agent in self.opponents))
+
+    @property
+    def lineup(self) -> list[Player | None]:
+        """From the learner's seat on."""
+        return [None, *self.opponents]
+
+    def next_seat(self, random: np.random.Generator) -> int:
+        """The learner's seat for a table that has a generator of its own."""
+        return int(random.random() * self.game.players) if self.seat is None else self.seat
+
+    def next_seats(self, random: np.random.Generator, count: int) -> Array:
+        """The learner's seats for tables that share a generator."""
+        return random.integers(self.game.players, size=count) if self.seat is None else np.full(count, self.seat)
+
+
+class IllegalActions:
+    """What becomes of a learner's illegal action: it is substituted, it raises, or it ends the episode."""
+
+    def __init__(self, game: Game, illegal_action: str, illegal_reward: float | None) -> None:
+        self.policy = check_choice("illegal_action", illegal_action, ["substitute", "raise", "terminate"])
+        self.reward = game.lowest_payoff if illegal_reward is None else check_float("illegal_reward", illegal_reward)
         self._warned = False
 
-    def seed(self, random: np.random.Generator) -> None:
-        for agent in self.distinct:
-            agent.seed(int(random.integers(2**63)))
-
-    def substitute(self, mask: Array, random: np.random.Generator) -> Array:
-        """A random legal action for each row."""
+    def replacements(self, mask: Array, random: np.random.Generator, error: Callable[[], IllegalMove]) -> Array | None:
+        """The actions to play instead, one for each row of `mask`; `None` if the episodes end, with `reward`."""
+        if self.policy == "raise":
+            raise error()
+        if self.policy == "terminate":
+            return None
         if not self._warned:
             self._warned = True
             warnings.warn(

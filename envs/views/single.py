@@ -1,103 +1,149 @@
 """The Gymnasium environment: one learner at one table, with opponents in the other seats."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, SupportsIndex
 
 import gymnasium
-import numpy as np
 from gymnasium.error import ResetNeeded
 
 from ..engine.compiler import Array
-from ..engine.game import OVER
 from ..errors import IllegalMove
 from ..registry import load_game
 from ..table import Table
 from .rendering import METADATA, checked_mode, render
-from .seating import Opponents, observation_space
+from .seating import IllegalActions, Seating, idle_mask, observation_space
+from .seats import TableSeats
+
+Info = dict[str, Any]
 
 
-class CardEnv(gymnasium.Env[Array, Any]):
-    """What `gym.make(id)` returns. `table` is the `Table` behind it, and `seat` the learner's in this episode."""
+class CardEnv(gymnasium.Env[Array, SupportsIndex]):
+    """What `gym.make(id)` returns: the learner has one seat, and the opponents play inside `reset` and `step`.
+
+    Args:
+        env_id: The game's id.
+        opponents: An agent spec, or a list with one for each seat after the learner's.
+        seat: The learner's seat. `None` draws it for each episode.
+        illegal_action: `"substitute"` plays a random legal action instead, `"raise"` raises `IllegalMove`, and
+            `"terminate"` ends the episode.
+        illegal_reward: The reward with `"terminate"`. By default, the game's lowest payoff.
+        render_mode: `"ansi"`, `"human"` or `"rgb_array"`.
+        **rules: The game's options.
+
+    Attributes:
+        table: The `Table` behind it.
+        seat: The learner's seat in this episode.
+
+    Example:
+        >>> env = gymnasium.make("ClimbCards-v0", opponents="largest", seat=0)
+        >>> obs, info = env.reset(seed=0)
+        >>> info["action_mask"].tolist()
+        [1, 1, 1, 1, 1, 0]
+    """
 
     metadata = METADATA
 
     def __init__(
         self,
         env_id: str,
-        opponents: Any = "baseline",
+        opponents: object = "baseline",
         seat: int | None = None,
         illegal_action: str = "substitute",
         illegal_reward: float | None = None,
         render_mode: str | None = None,
         **rules: Any,
     ) -> None:
-        self._company = Opponents(game := load_game(env_id, **rules), opponents, seat, illegal_action, illegal_reward)
+        game = load_game(env_id, **rules)
+        self._illegal = IllegalActions(game, illegal_action, illegal_reward)
+        self._seating = Seating(game).with_seat(seat)
+        self.opponents = opponents
         self.table = Table(env_id, **rules)
         self.render_mode = checked_mode(render_mode)
         self.observation_space = observation_space(game)
         self.action_space = gymnasium.spaces.Discrete(game.actions)
-        self.seat = self._company.seat or 0
-        self._only_zero = np.eye(1, game.actions, dtype=np.int8)[0]
+        self.seat = self._seating.seat or 0
+        self._idle_mask = idle_mask(game)
+        self._seats = self._next_seats
         self._rewarded = 0.0
         self._ended = True
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
-        hands, game = (options or {}).get("hands"), self.table.game
+    @property
+    def opponents(self) -> object:
+        """The opponents' spec. Set it to change them from the next episode on."""
+        return self._specs
+
+    @opponents.setter
+    def opponents(self, specs: object) -> None:
+        seating = self._seating.with_opponents(specs)
+        self._use(seating.seeded(self.np_random) if self._seating.opponents else seating)
+        self._specs = specs
+
+    def _use(self, seating: Seating) -> None:
+        self._seating, self._next_seats = seating, TableSeats(seating.lineup)
+
+    def reset(self, *, seed: int | None = None, options: Mapping[str, Any] | None = None) -> tuple[Array, Info]:
+        """Start an episode. The seed decides deals, seats and opponents; `options={"hands": [...]}` sets the deal."""
+        hands = options.get("hands") if options else None
         if seed is None:
             self.table.deal(hands)
         else:
-            self.table = Table(game.id, seed, hands, **game.rules)
+            self.table = Table(self.table.game.id, seed, hands, **self.table.game.rules)
             super().reset(seed=int(seed))
-            self._company.seed(self.np_random)
-        if self._company.seat is None:
-            self.seat = int(self.np_random.random() * game.players)
+            self._use(self._seating.seeded(self.np_random))
+        self.seat, self._seats = self._seating.next_seat(self.np_random), self._next_seats
         self._rewarded, self._ended = 0.0, False
-        self._play_opponents()
-        return self._show({})
+        self._seats.begin(self.seat)
+        self._seats.play(self.table)
+        return self._show()
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: SupportsIndex) -> tuple[Array, float, bool, bool, Info]:
+        """Play the learner's action, and the opponents' replies. The reward is from the hands that ended."""
         if self._ended:
             raise ResetNeeded("the episode is over, or has not begun: call reset")
-        table, company = self.table, self._company
-        action = table.checked_action(action)
-        info: dict[str, Any] = {}
-        reward = None
-        if not (action == 0 if table.done else table._mask[0, action]):
-            info["illegal_action"] = True
-            if company.illegal_action == "substitute":
-                action = company.substitute(self._mask(), self.np_random)
-            elif company.illegal_action == "terminate":
-                reward = company.illegal_reward
-            elif table.done:
-                raise IllegalMove("the hand ended before this seat's first turn, so only action 0 is legal")
-        if reward is None:
-            if not table.done:
-                table.step(action)
-                self._play_opponents()
-            total = table._payoffs.item(self.seat)
-            reward, self._rewarded, self._ended = total - self._rewarded, total, table.done
-        else:
-            self._ended = True
-        if self._ended:
-            info["payoffs"] = table.payoffs
-        obs, info = self._show(info)
+        table = self.table
+        number = table.checked_action(action)
+        if not (number == 0 if table.done else table._mask[0, number]):
+            return self._step_illegal(number)
+        if not table.done:
+            table.step(number)
+            self._seats.play(table)
+        total = table._payoffs.item(self.seat)
+        reward, self._rewarded, self._ended = total - self._rewarded, total, table.done
+        obs, info = self._show()
         return obs, reward, self._ended, False, info
 
-    def _play_opponents(self) -> None:
-        table, opponents = self.table, self._company.opponents
-        while (other := table.to_act) != self.seat and other != OVER:
-            table.step(opponents[(other - self.seat) % (len(opponents) + 1) - 1].choose(table._obs, table._mask)[0])
+    def _step_illegal(self, action: int) -> tuple[Array, float, bool, bool, Info]:
+        replacement = self._illegal.replacements(self._mask(), self.np_random, lambda: self._refusal(action))
+        if replacement is None:
+            self._ended, reward = True, self._illegal.reward
+            obs, info = self._show()
+        else:
+            obs, reward, _, _, info = CardEnv.step(self, int(replacement))
+        return obs, reward, self._ended, False, info | {"illegal_action": True}
+
+    def _refusal(self, action: int) -> IllegalMove:
+        if not self.table.done:
+            try:
+                self.table.step(action)
+            except IllegalMove as error:
+                return error
+        return IllegalMove("the hand ended before this seat's first turn, so only action 0 is legal")
 
     def _mask(self) -> Array:
-        return self._only_zero.copy() if self._ended or self.table.done else self.table.mask()
+        return self._idle_mask.copy() if self._ended or self.table.done else self.table.mask()
 
-    def _show(self, info: dict[str, Any]) -> tuple[Array, dict[str, Any]]:
+    def _show(self) -> tuple[Array, Info]:
         if self.render_mode == "human":
             self.render()
-        return self.table.observe(self.seat), {"action_mask": self._mask(), "seat": self.seat, **info}
+        info = {"action_mask": self._mask(), "seat": self.seat}
+        if self._ended:
+            info["payoffs"] = self.table.payoffs
+        return self.table.observe(self.seat), info
 
     def action_masks(self) -> Array:
         """The legal actions as booleans, for sb3-contrib."""
         return self._mask().astype(bool)
 
     def render(self) -> Any:
+        """The learner's view, in the `render_mode`."""
         return render(self.table, self.seat, self.render_mode)

@@ -6,6 +6,7 @@ from cardgym.agents.registry import SettingsByAlgo, register_agents
 from cardgym.envs.engine.game import Game
 
 from .heuristics import Caller, Tight
+from .solved import SolvedAgent
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 
@@ -22,4 +23,6 @@ def defaults(game: Game, device: str) -> SettingsByAlgo:
     }
 
 
-register_agents("HighCard-v0", {"tight": Tight, "caller": Caller}, defaults, pretrained=PRETRAINED)
+register_agents(
+    "HighCard-v0", {"tight": Tight, "caller": Caller}, defaults, pretrained=PRETRAINED, kinds={"solved": SolvedAgent}
+)

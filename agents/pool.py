@@ -1,0 +1,135 @@
+"""A pool of agents, of which one is drawn for a seat with each episode."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+
+from cardgym.envs.engine.chance import seed_key
+from cardgym.envs.engine.compiler import Array
+from cardgym.envs.engine.game import Game
+from cardgym.envs.errors import InputError, check_float, quoted
+from cardgym.envs.views.players import Seated, Waiting
+
+from .agent import Agent, AgentSpec
+
+MAX_MEMBERS = 10_000
+
+
+class Pool:
+    """An agent spec that draws one of its members for each seat at the start of each episode.
+
+    The member keeps the seat until the episode ends. The seed of the environment or evaluation decides the draws.
+
+    Args:
+        members: Up to 10,000 agent specs of any form, other pools among them.
+        weights: How often each is drawn, relative to the others. By default, equally often.
+
+    Attributes:
+        members: The specs, as a tuple. To change a pool, make a new one.
+        weights: Each member's probability.
+
+    Example:
+        >>> from cardgym.agents import evaluate
+        >>> mostly_smallest = Pool(["smallest", "random"], weights=[3, 1])
+        >>> evaluate("largest", "ClimbCards-v0", opponents=mostly_smallest, deals=1000).win_rate < 1 / 3
+        True
+    """
+
+    def __init__(self, members: Sequence[AgentSpec], weights: Sequence[float] | None = None) -> None:
+        if isinstance(members, str) or not isinstance(members, Sequence) or not 1 <= len(members) <= MAX_MEMBERS:
+            raise InputError(f"a pool takes a list of 1 to {MAX_MEMBERS:,} agents, not {quoted(members)}")
+        if weights is None:
+            weights = [1] * len(members)
+        if not isinstance(weights, Sequence | np.ndarray) or len(weights) != len(members):
+            raise InputError(f"weights must be {len(members)} numbers, one for each member, not {quoted(weights)}")
+        shares = [check_float("a pool's weight", weight, 0) for weight in weights]
+        if not any(shares):
+            raise InputError("a pool's weights are all 0")
+        self.members = tuple(members)
+        self.weights = tuple(share / sum(shares) for share in shares)
+
+    @property
+    def name(self) -> str:
+        return f"pool of {', '.join(map(name_of, self.members))}"
+
+    def __repr__(self) -> str:
+        return f"Pool({list(self.members)!r}, weights={list(self.weights)!r})"
+
+
+def name_of(spec: AgentSpec) -> str:
+    """What messages call a spec."""
+    if isinstance(spec, str | os.PathLike):
+        return os.fspath(spec)
+    if isinstance(name := getattr(spec, "__name__", None), str):
+        return name
+    name = getattr(spec, "name", None)
+    return name if isinstance(name, str) and name != Agent.name else type(spec).__name__
+
+
+class PoolAgent(Agent):
+    """A pool whose members are loaded."""
+
+    form = "pool"
+
+    def __init__(self, game: Game, members: list[Agent], weights: Sequence[float], name: str) -> None:
+        self.game, self.members, self.weights, self.name = game, members, weights, name
+        super().seed(None)
+
+    def seed(self, seed: int | None) -> None:
+        super().seed(seed)
+        for number, member in enumerate(self.members):
+            member.seed(None if seed is None else seed_key(seed, "member", number))
+
+    def fork(self) -> Self:
+        twin = super().fork()
+        twin.members = [member.fork() for member in self.members]
+        return twin
+
+    def snapshot(self) -> Self:
+        return type(self)(self.game, [member.snapshot() for member in self.members], self.weights, self.name)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        raise InputError("a pool cannot be saved in one folder: save each of its members")
+
+    def seated(self, size: int) -> Seated:
+        return _Drawing(self, size)
+
+
+class _Drawing(Seated):
+    agent: PoolAgent
+
+    def __init__(self, agent: PoolAgent, size: int) -> None:
+        super().__init__(agent)
+        self._members = [member.seated(size) for member in agent.members]
+        self._keeping = [seated for seated in self._members if seated.agent.form != "plain"]
+        self._drawn = np.zeros((size, agent.game.players), np.int16)
+        self._running = np.cumsum(agent.weights)
+        self.needs_whole_tables = any(member.needs_whole_tables for member in self._members)
+
+    def begin(self, tables: Array) -> None:
+        # Drawn for every seat and before any move, so that two agents that are compared meet the same members.
+        draws = self.agent.random.random((len(tables), self._drawn.shape[1])) * self._running[-1]
+        self._drawn[tables] = self._running.searchsorted(draws, side="right")
+        for member in self._keeping:
+            member.begin(tables)
+
+    def forget(self, tables: Array) -> None:
+        for member in self._keeping:
+            member.forget(tables)
+
+    def watch(self, waiting: Waiting) -> None:
+        for member, rows in self._by_member(waiting):
+            member.watch(waiting.only(rows))
+
+    def choose(self, waiting: Waiting) -> Array:
+        actions = np.empty(len(waiting.tables), np.int64)
+        for member, rows in self._by_member(waiting):
+            actions[rows] = member.choose(waiting.only(rows))
+        return actions
+
+    def _by_member(self, waiting: Waiting) -> Iterator[tuple[Seated, Array]]:
+        drawn = self._drawn[waiting.tables, waiting.seats]
+        for number in np.bincount(drawn).nonzero()[0].tolist():
+            yield self._members[number], (drawn == number).nonzero()[0]

@@ -1,0 +1,174 @@
+"""The one way to let agents of any form play: `BatchSeats` at a `TableBatch`, and `TableSeats` at a `Table`.
+
+A *lineup* has an agent for each seat, or `None` where the caller plays. Both classes keep a memory for each seat of
+each table, draw a pool's members anew with each episode, and give an agent by moves its position. Neither seeds the
+agents: fork an agent, seed the fork, and seat that, so that nobody else's seed is disturbed.
+
+    seats = BatchSeats(batch)
+    seats.begin([agent, None, agent])        # after each deal
+    for where, actions, payoffs in seats.play():
+        ...                                  # until each table is over, or waits for seat 1
+    seats.step(own_actions, where)           # the caller's moves go through it too
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..batch import TableBatch
+from ..engine.compiler import Array
+from ..engine.game import OVER
+from ..table import Table
+from .players import Player, Seated, Waiting
+
+Lineup = Sequence[Player | None]
+
+_CALLER = 0  # in place of an agent's number
+_ONLY_TABLE = np.zeros(1, np.int64)
+
+
+class BatchSeats:
+    """Agents at the tables of a batch. Each is asked once for all the tables at which it is to act."""
+
+    def __init__(self, batch: TableBatch) -> None:
+        self.batch = batch
+        self._seated: dict[int, Seated] = {}
+        self._numbers: dict[Player | None, int] = {None: _CALLER}
+        # The last column is the caller's: a finished table's `to_act` is -1.
+        self._sitting = np.full((batch.size, batch.game.players + 1), _CALLER)
+        self._tables = np.arange(batch.size)
+        self._actions = np.zeros(batch.size, np.int64)
+        self._whole_tables: dict[int, Table] = {}
+        self._crowded_at = 8
+
+    def begin(self, lineup: Lineup, where: Array | None = None, first: Array | None = None) -> None:
+        """Seat a lineup at tables that have just been dealt.
+
+        Args:
+            lineup: An agent or `None` for each seat, in the order of turns.
+            where: The tables, as flags or numbers. By default, all.
+            first: For each of those tables, the seat at which the lineup starts. By default, seat 0.
+        """
+        tables, players = self._tables if where is None else self._tables[where], len(lineup)
+        if len(self._seated) >= self._crowded_at:
+            self._drop_the_unseated()
+        numbers = np.array([self._number(agent) for agent in lineup])
+        if first is not None:
+            numbers = numbers[np.arange(players) - first[:, None]]
+        self._sitting[tables, :players] = numbers
+        present = [self._seated[self._numbers[agent]] for agent in dict.fromkeys(lineup) if agent is not None]
+        for seated in present:
+            seated.begin(tables)
+        if any(seated.needs_whole_tables for seated in present):
+            self._whole_tables |= {table: self.batch.table(table) for table in tables.tolist()}
+        elif self._whole_tables:
+            for table in tables.tolist():
+                self._whole_tables.pop(table, None)
+
+    def _number(self, agent: Player | None) -> int:
+        if agent is not None and agent not in self._numbers:
+            self._numbers[agent] = number = next(reversed(self._seated), _CALLER) + 1
+            self._seated[number] = agent.seated(self.batch.size)
+        return self._numbers[agent]
+
+    def _drop_the_unseated(self) -> None:
+        """A league may change its opponents thousands of times."""
+        kept = {_CALLER, *np.unique(self._sitting).tolist()}
+        self._seated = {number: seated for number, seated in self._seated.items() if number in kept}
+        self._numbers = {agent: number for agent, number in self._numbers.items() if number in kept}
+        self._crowded_at = 2 * len(self._seated) + 8
+
+    def _waiting(self, to_play: Array) -> Iterator[tuple[Seated, Waiting]]:
+        batch = self.batch
+        for number in np.bincount(to_play).nonzero()[0].tolist():
+            if number != _CALLER:
+                tables = (to_play == number).nonzero()[0]
+                rows = (array.take(tables, axis=0) for array in (batch.to_act, batch.obs, batch.mask))
+                yield self._seated[number], Waiting(tables, next(rows), next(rows), next(rows), self._whole_tables)
+
+    def choose(self) -> tuple[Array, Array]:
+        """Flags for the tables at which an agent is to act, and its actions there, in an array that is reused."""
+        to_play = self._sitting[self._tables, self.batch.to_act]
+        for seated, waiting in self._waiting(to_play):
+            self._actions[waiting.tables] = seated.choose(waiting)
+        return to_play != _CALLER, self._actions
+
+    def watch(self, where: Array) -> None:
+        """In place of `choose`, where the caller knows the next actions: agents with memory only see their turns."""
+        for seated, waiting in self._waiting(self._sitting[self._tables, self.batch.to_act] * where):
+            seated.watch(waiting)
+
+    def step(self, actions: Array, where: Array) -> Array:
+        """Play at the flagged tables, and return the step's payoffs. A finished table stays as it is."""
+        payoffs: Array = self.batch.step(actions, where=where, redeal=False)[0]
+        for number, table in self._whole_tables.items():
+            if where[number]:
+                table.step(actions[number])
+        return payoffs
+
+    def play(self) -> Iterator[tuple[Array, Array, Array]]:
+        """Play until every table is over or waits for the caller. Yields each step's flags, actions and payoffs."""
+        while (turn := self.choose())[0].any():
+            where, actions = turn
+            yield where, actions, self.step(actions, where)
+
+
+class TableSeats:
+    """Agents at one table. One that was loaded for single hands is shown each hand as the only one."""
+
+    def __init__(self, lineup: Lineup) -> None:
+        self._lineup = list(lineup)
+        self._seated = {agent: agent.seated(1) for agent in lineup if agent is not None and agent.form != "plain"}
+        self.agents = self._lineup
+
+    def begin(self, first: int = 0) -> None:
+        """Start an episode, with the lineup from the seat `first` on."""
+        self.agents = self._lineup[-first:] + self._lineup[:-first]
+        for seated in self._seated.values():
+            seated.begin(_ONLY_TABLE)
+
+    def action(self, table: Table) -> int:
+        """The action of the agent whose turn it is."""
+        agent = self.agents[table.to_act]
+        assert agent is not None, "it is the caller's turn"
+        if agent in self._seated:
+            return int(self._seated[agent].choose(_waiting_at(table, agent))[0])
+        return agent.choose_one(_shown(table, agent), table._mask)
+
+    def play_move(self, table: Table) -> None:
+        """Let the agent whose turn it is make a whole move."""
+        table.step(self.action(table))
+        while table.game.mid_move(table._state):
+            table.step(self.action(table))
+
+    def play(self, table: Table) -> None:
+        """Play until the episode is over, or waits for the caller."""
+        while table.to_act != OVER and self.agents[table.to_act] is not None:
+            table.step(self.action(table))
+
+    def catch_up(self, table: Table) -> None:
+        """Give the agents the memory of a table's past in place of their own, as after an undo. Pools do not redraw."""
+        if not self._seated:
+            return
+        self._forget()
+        replay = Table.dealt_as(table.record())
+        for action in table._actions:
+            agent, hands = self.agents[replay.to_act], replay.hands_finished
+            if agent is not None and agent in self._seated:
+                self._seated[agent].watch(_waiting_at(replay, agent))
+            replay.step(action)
+            if replay.hands_finished > hands:
+                self._forget(single_hands_only=True)
+
+    def _forget(self, single_hands_only: bool = False) -> None:
+        for agent, seated in self._seated.items():
+            if not single_hands_only or agent.game.rules.get("rounds", 1) == 1:
+                seated.forget(_ONLY_TABLE)
+
+
+def _shown(table: Table, agent: Player) -> Array:
+    return table._obs
+
+
+def _waiting_at(table: Table, agent: Player) -> Waiting:
+    return Waiting(_ONLY_TABLE, np.array([table.to_act]), _shown(table, agent), table._mask, {0: table})
