@@ -31,9 +31,17 @@ _OPTIONS: dict[str, Any] = {
 
 
 class _Kernel(CPUDispatcher):
-    """Takes every signed integer as `int64`. Numba would compile a kernel again for each width and each constant."""
+    """Compiled for other kernels to call. The entry from Python, which takes as long to compile, is made on demand."""
+
+    @cached_property
+    def from_python(self) -> Callable[..., Any]:
+        return cast(Callable[..., Any], CPUDispatcher(self.py_func, targetoptions=dict(_OPTIONS)))
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.from_python(*arguments, **keywords)
 
     def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
+        """Take every signed integer as `int64`. Numba would compile again for each width and each constant."""
         widened = (types.int64 if isinstance(arg, types.Integer) and arg.signed else arg for arg in args)
         return super().get_call_template(tuple(map(types.unliteral, widened)), kws)
 
@@ -41,7 +49,7 @@ class _Kernel(CPUDispatcher):
 def _compiled(function: Function, **options: bool) -> Function:
     if numba.config.DISABLE_JIT:
         return function
-    return cast(Function, _Kernel(function, targetoptions=_OPTIONS | options))
+    return cast(Function, _Kernel(function, targetoptions=_OPTIONS | options | {"no_cpython_wrapper": True}))
 
 
 def kernel(function: Function) -> Function:
