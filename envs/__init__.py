@@ -1,4 +1,4 @@
-"""The games: one table, many tables, and the Gymnasium and PettingZoo views on them."""
+"""The games: one table, many tables, what a seat knows, and the Gymnasium and PettingZoo views on them."""
 
 if __name__ == "envs":
     from cardgym.envs.alias import alias
@@ -6,8 +6,24 @@ if __name__ == "envs":
     alias(__name__)
 else:
     from .batch import TableBatch
+    from .checks import check_game
     from .errors import IllegalMove, InputError
-    from .registry import ENV_IDS, aec_env, layout
+    from .position import Position
+    from .registry import ENV_IDS, env_ids, layout, register, rules_text
     from .table import Table
+    from .views import aec_env
 
-    __all__ = ["ENV_IDS", "IllegalMove", "InputError", "Table", "TableBatch", "aec_env", "layout"]
+    __all__ = [
+        "ENV_IDS",
+        "IllegalMove",
+        "InputError",
+        "Position",
+        "Table",
+        "TableBatch",
+        "aec_env",
+        "check_game",
+        "env_ids",
+        "layout",
+        "register",
+        "rules_text",
+    ]

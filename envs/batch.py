@@ -1,32 +1,65 @@
 """Many tables of one game, stepped together."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
+from .cards import NO_CARD
 from .engine.chance import seed_key
 from .engine.compiler import MAX_THREADS, Array, RowKernel
-from .engine.drivers import NEXT_DEAL, REDEAL, SKIP, STACKED, WITHIN_EPISODE, check_actions, drivers
-from .engine.memory import memory_on
-from .errors import IllegalMove, InputError, check_int, quoted
+from .engine.drivers import (
+    AS_IT_IS,
+    NEXT_DEAL,
+    REDEAL,
+    SKIP,
+    STACKED,
+    WITHIN_EPISODE,
+    WITHIN_HAND,
+    check_actions,
+    drivers,
+)
+from .engine.game import Game
+from .engine.memory import Buffer, Memory, memory_on
+from .engine.probe import Probe
+from .engine.state import DECK_PLACES
+from .errors import IllegalMove, InputError, check_int, is_list, quoted
 from .registry import load_game
 
 MAX_TABLES = 2**31 - 1
 
 
+class _Table(Protocol):
+    game: Game
+    _key: int
+    _probe: Probe
+
+
 class TableBatch:
-    """All the seats of `size` tables.
+    """Many tables of one game, with all their seats, stepped in one compiled call.
 
-    `obs`, `mask` and `to_act` have a row for each table, for its seat to act. They, and the arrays that `step`
-    returns, are reused: copy what you keep. With `device="cuda"` they are torch tensors on the GPU. A table's deals
-    follow from the seed and its index alone.
+    Args:
+        env_id: The game's id.
+        size: How many tables.
+        seed: A table's deals follow from it and the table's index alone.
+        dtype: Of the observations: `float32`, or `int8` for a game whose observations are small whole numbers.
+        threads: How many threads share a step. Each gets at least 256 tables.
+        device: `"cpu"`, or `"cuda"`, where the arrays are torch tensors on the GPU.
+        **rules: The game's options.
 
-    >>> batch = TableBatch("ClimbCards-v0", size=4, seed=0)
-    >>> payoffs, done = batch.step(batch.mask.argmax(axis=1))
-    >>> batch.to_act.tolist()
-    [1, 1, 1, 1]
+    Attributes:
+        obs: `(size, observation)`, each for its table's seat to act.
+        mask: `(size, actions)`, 1 for each legal action.
+        to_act: `(size,)`, the seat to act. These three, and what `step` returns, are reused: copy what you keep.
+        game: The game, with its `id`, `players`, `actions`, `layout` and `rules`.
+        size: How many tables.
+
+    Example:
+        >>> batch = TableBatch("ClimbCards-v0", size=4, seed=0)
+        >>> payoffs, done = batch.step(batch.mask.argmax(axis=1))
+        >>> batch.to_act.tolist()
+        [1, 1, 1, 1]
     """
 
     def __init__(
@@ -40,15 +73,76 @@ class TableBatch:
         device: str = "cpu",
         **rules: Any,
     ) -> None:
-        self.game = game = load_game(env_id, **rules)
+        self._allocate(load_game(env_id, **rules), size, seed_key(seed), dtype, threads, device)
+        self.deal()
+
+    @classmethod
+    def from_tables(
+        cls, tables: Sequence[_Table], *, dtype: DTypeLike = np.float32, threads: int = 1, device: str = "cpu"
+    ) -> "TableBatch":
+        """A batch of copies of tables, in any positions, with the same deals to come.
+
+        Args:
+            tables: `Table`s of one game, under the same options. One may stand several times.
+            dtype: As for a new batch.
+            threads: As for a new batch.
+            device: As for a new batch.
+
+        Example:
+            >>> from cardgym.envs import Table
+            >>> TableBatch.from_tables([Table("Niuniu-v0", seed=0)] * 3).to_act.tolist()
+            [0, 0, 0]
+        """
+        if not is_list(tables) or not len(tables) or not all(hasattr(table, "_probe") for table in tables):
+            raise InputError(f"from_tables takes a list of one or more Tables, not {quoted(tables)}")
+        game = _one_game([table.game for table in tables])
+        octets = np.frombuffer(bytearray(b"".join(table._probe.save() for table in tables)), np.int8)
+        states = octets.view(game.state_dtype)
+        states["own_key"] = np.where(states["own_key"], states["own_key"], [table._key for table in tables])
+        return cls._of_states(game, octets.reshape(len(tables), -1), 0, dtype, threads=threads, device=device)
+
+    @classmethod
+    def concatenate(cls, batches: Sequence["TableBatch"]) -> "TableBatch":
+        """A batch of copies of all the tables of these batches, in order. They must be of one game."""
+        if not is_list(batches) or not len(batches) or not all(isinstance(batch, cls) for batch in batches):
+            raise InputError(f"concatenate takes a list of one or more TableBatches, not {quoted(batches)}")
+        _one_game([batch.game for batch in batches])
+        return batches[0]._like(np.concatenate([batch._memory.to_host(batch._octets) for batch in batches]))
+
+    def take(self, rows: ArrayLike) -> "TableBatch":
+        """A batch of copies of the tables with these indexes. One may stand several times."""
+        rows = Memory().exactly("rows", rows, np.int64)
+        if rows.ndim != 1 or not len(rows) or rows.min() < 0 or rows.max() >= self.size:
+            raise InputError(f"rows must be a list of one or more numbers from 0 to {self.size - 1}")
+        return self._like(self._octets[self._memory.array(rows, np.int64)])
+
+    def _like(self, octets: Buffer) -> "TableBatch":
+        return self._of_states(self.game, octets, self._key, self._dtype, threads=self.threads, device=self.device)
+
+    @classmethod
+    def _of_states(
+        cls, game: Game, octets: Buffer, key: int = 0, dtype: DTypeLike = np.float32, *, how: int = AS_IT_IS,
+        threads: int = 1, device: str = "cpu",
+    ) -> "TableBatch":  # fmt: skip
+        batch = object.__new__(cls)
+        batch._allocate(game, len(octets), key, dtype, threads, device)
+        batch._octets[:], batch._checked[:] = batch._memory.array(octets, np.int8), how
+        batch._run(batch._drivers.deal, *batch._tables, batch._checked)
+        return batch
+
+    @staticmethod
+    def _require_memory(game: Game, size: int, dtype: DTypeLike, device: str = "cpu") -> None:
+        obs = game.layout.size * _checked_dtype(dtype, game).itemsize
+        row = game.state_dtype.itemsize + obs + game.actions + 8 * game.players + 18
+        memory_on(device).require(size * row, f"{size:,} tables of {game.id}")
+
+    def _allocate(self, game: Game, size: int, key: int, dtype: DTypeLike, threads: int, device: str) -> None:
+        self.game, self._key, self._dtype = game, key, _checked_dtype(dtype, game)
         self.size = size = check_int("size", size, 1, MAX_TABLES)
         self.threads = check_int("threads", threads, 1, MAX_THREADS)
-        self._key = seed_key(seed)
-        self._dtype = _checked_dtype(dtype, game.layout.fits_int8, env_id)
         self._memory = memory = memory_on(device)
         self.device = memory.device
-        row = game.state_dtype.itemsize + game.layout.size * self._dtype.itemsize + game.actions + 8 * game.players + 18
-        memory.require(size * row, f"{size:,} tables of {env_id}")
+        self._require_memory(game, size, dtype, self.device)
         self._octets = memory.zeros((size, game.state_dtype.itemsize), np.int8)
         self._rules = memory.array(game.packed_rules.view(np.int8)[None], np.int8)
         self.obs = memory.zeros((size, game.layout.size), self._dtype)
@@ -60,7 +154,6 @@ class TableBatch:
         self._checked = memory.zeros(size, np.int64)
         self._refused = memory.zeros(1, np.int8)
         self._link()
-        self.deal()
 
     def _link(self) -> None:
         """Make the views on the buffers, which a pickle would turn into copies."""
@@ -80,13 +173,18 @@ class TableBatch:
         self._link()
 
     def step(
-        self, actions: Any, *, where: Any = None, redeal: bool = True, play_forced: bool = False
-    ) -> tuple[Any, Any]:
-        """Play an action at each table. Returns this step's payoffs `(size, players)` and which episodes ended.
+        self, actions: ArrayLike, *, where: ArrayLike | None = None, redeal: bool = True, play_forced: bool = False
+    ) -> tuple[Buffer, Buffer]:
+        """Play an action at each table. If any is illegal, this raises `IllegalMove` and no table changes.
 
-        `where` picks the tables to step. With `redeal=False` a finished table stays as it ended, with `to_act` -1,
-        until `deal`. With `play_forced`, turns that have one legal action are played as well, up to the episode's end.
-        If any action is illegal, no table changes.
+        Args:
+            actions: One for each table.
+            where: Flags for the tables to step; by default all.
+            redeal: Whether a table is dealt again as its episode ends. If not, it stays as it ended, with `to_act` -1.
+            play_forced: Whether to go on with the turns that have one legal action, up to the episode's end.
+
+        Returns:
+            This step's payoffs `(size, players)`, and flags for the episodes that ended.
         """
         actions = self._per_table("actions", actions, np.int64)
         where = self._all if where is None else self._per_table("where", where, np.bool_)
@@ -98,24 +196,62 @@ class TableBatch:
         self._run(self._drivers.step, *self._tables, self._checked, self._payoffs, self._done, reach, bool(play_forced))
         return self._payoffs, self._done
 
-    def deal(self, *, where: Any = None, numbers: Any = None, hands: Sequence[str] | None = None) -> None:
-        """Start new episodes: each table's next deal, the seed's deals with these `numbers`, or fixed `hands`.
+    def _step_within_hand(self, legal_actions: Array) -> None:
+        self._run(self._drivers.step, *self._tables, legal_actions, self._payoffs, self._done, WITHIN_HAND, False)
 
-        Table `i` starts with the deal numbered `i`, and its `n`-th is numbered `n * 2**32 + i`.
+    def deal(
+        self, *, where: ArrayLike | None = None, numbers: ArrayLike | None = None, hands: Sequence[str] | None = None,
+        decks: Array | None = None, seeds: Sequence[int | None] | None = None,
+    ) -> None:  # fmt: skip
+        """Start new episodes: by default, each table's next deal.
+
+        Args:
+            where: Flags for the tables to deal; by default all.
+            numbers: Which of the seed's deals each table gets. The `n`-th of table `i` is numbered `n * 2**32 + i`.
+            hands: One deal for them all, as for `Table`.
+            decks: A deal for each table, as `state.deck` holds it: `(size, 64)` cards, with -1 for none.
+            seeds: A seed for each table, which then deals as a `Table` with that seed would. `None` changes nothing.
         """
         where = self._all if where is None else self._per_table("where", where, np.bool_)
+        if hands is not None and decks is not None:
+            raise InputError("hands cannot go with decks")
+        stacked = self.game.stack_deck(hands) if hands is not None else None if decks is None else self._decks(decks)
         if numbers is not None:
             numbers = self._per_table("numbers", numbers, np.int64)
-            if hands is not None or numbers.min() < 0:
+            if stacked is not None or numbers.min() < 0:
                 raise InputError("numbers must be 0 or more, and cannot go with hands")
-        elif hands is not None:
-            deck, start = self.game.stack_deck(hands), int(self.game.packed_rules["deck_start"][0])
-            self._octets[where, start : start + len(deck)] = self._memory.array(deck, np.int8)
-        self._checked[:] = numbers if numbers is not None else NEXT_DEAL if hands is None else STACKED
+        if seeds is not None:
+            self._reseed(seeds, where)
+        if stacked is not None:
+            self._write("deck", where, stacked)
+        self._checked[:] = numbers if numbers is not None else NEXT_DEAL if stacked is None else STACKED
         self._checked[~where] = SKIP
         self._run(self._drivers.deal, *self._tables, self._checked)
 
-    def observe(self, seats: Any, *, where: Any = None) -> Any:
+    def _decks(self, decks: Array) -> Array:
+        decks, game = Memory().exactly("decks", decks, np.int64), self.game
+        if decks.shape != (self.size, DECK_PLACES):
+            raise InputError(f"decks must have shape ({self.size}, {DECK_PLACES}), not {decks.shape}")
+        dealt, rest = np.sort(decks[:, : game.cards_dealt]), decks[:, game.cards_dealt :]
+        if not np.isin(dealt, game.deck_cards).all() or not np.diff(dealt).all() or (rest != NO_CARD).any():
+            raise InputError(f"each of decks must be {game.cards_dealt} different cards of the game, and then -1s")
+        return decks.astype(np.int8)
+
+    def _reseed(self, seeds: Sequence[int | None], where: Buffer) -> None:
+        if not is_list(seeds) or len(seeds) != self.size:
+            raise InputError(f"seeds must be a list of {self.size}, one for each table, not {quoted(seeds)}")
+        keys = np.array([[0 if seed is None else seed_key(seed)] for seed in seeds], np.int64)
+        seeded = where & self._memory.array(keys[:, 0] != 0, np.bool_)
+        self._write("own_key", seeded, keys)
+        self._write("episodes", seeded, np.zeros(1, np.int64))
+
+    def _write(self, field: str, where: Buffer, values: Array) -> None:
+        """Set a field of the states to one row of values, or a row for each table. A GPU's tensors have no fields."""
+        fields: Any = self.game.state_dtype.fields
+        octets, start = self._memory.array(values.view(np.int8), np.int8), fields[field][1]
+        self._octets[where, start : start + octets.shape[-1]] = octets[where] if values.ndim == 2 else octets
+
+    def observe(self, seats: ArrayLike, *, where: ArrayLike | None = None) -> Buffer:
         """New observations for one seat, or for a seat at each table. Rows outside `where` are zeros."""
         chosen = self._memory.zeros(self.size, np.int64)
         if np.ndim(seats) == 0:
@@ -130,7 +266,11 @@ class TableBatch:
         self._run(self._drivers.observe, self._states, self._rule_records, chosen, out)
         return out
 
-    def reveal(self) -> Any:
+    def hand_numbers(self) -> Array:
+        """Which hand of its episode each table is at, from 0."""
+        return self._memory.to_host(self._octets).view(self.game.state_dtype)["hand_number"][:, 0].copy()
+
+    def reveal(self) -> Buffer:
         """The cards hidden from each table's seat to act, as `int8` rows: for a critic in training, never an agent."""
         out = self._memory.zeros((self.size, self.game.hidden_size), np.int8)
         self._run(self._drivers.reveal, self._states, self._rule_records, out)
@@ -139,13 +279,13 @@ class TableBatch:
     def _run(self, kernel: RowKernel, *arguments: Any) -> None:
         kernel(self.size, *arguments, threads=self.threads, device=self.device)
 
-    def _per_table(self, name: str, values: Any, dtype: type) -> Any:
+    def _per_table(self, name: str, values: ArrayLike, dtype: type) -> Buffer:
         array = self._memory.exactly(name, values, dtype)
         if array.shape != (self.size,):
             raise InputError(f"{name} must have shape ({self.size},), one for each table, not {tuple(array.shape)}")
         return array
 
-    def _illegal(self, actions: Any, where: Any) -> IllegalMove:
+    def _illegal(self, actions: Buffer, where: Buffer) -> IllegalMove:
         actions, where, mask = (self._memory.to_host(array) for array in (actions, where, self._mask))
         outside = (actions < 0) | (actions >= self.game.actions)
         i = int(np.argmax(where & (outside | (mask[np.arange(self.size), np.where(outside, 0, actions)] == 0))))
@@ -154,9 +294,16 @@ class TableBatch:
         return IllegalMove(f"action {actions[i]} is illegal at table {i}, so no table was stepped. {allowed}")
 
 
-def _checked_dtype(dtype: DTypeLike, fits_int8: bool, env_id: str) -> np.dtype[Any]:
+def _one_game(games: Sequence[Game]) -> Game:
+    for game in games:
+        if game is not games[0] and game != games[0]:
+            raise InputError(f"a batch holds one game under one set of options, not both {games[0]!r} and {game!r}")
+    return games[0]
+
+
+def _checked_dtype(dtype: DTypeLike, game: Game) -> np.dtype[Any]:
     if dtype not in (np.float32, np.int8, "float32", "int8"):
         raise InputError(f"dtype must be float32 or int8, not {quoted(dtype)}")
-    if np.dtype(dtype) == np.int8 and not fits_int8:
-        raise InputError(f"dtype must be float32 for {env_id}: its observations are not all small whole numbers")
+    if np.dtype(dtype) == np.int8 and not game.layout.fits_int8:
+        raise InputError(f"dtype must be float32 for {game.id}: its observations are not all small whole numbers")
     return np.dtype(dtype)

@@ -6,6 +6,10 @@ from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
+from .phrase import Phrase
+
 
 class InputError(ValueError):
     """A mistake in what the user gave. The message names the cause; `zh` has it in Chinese, where players meet it."""
@@ -16,7 +20,19 @@ class InputError(ValueError):
 
 
 class IllegalMove(InputError):
-    """An action or move that the rules do not allow now. The table is unchanged."""
+    """An action or move that the rules do not allow now. The table is unchanged.
+
+    Attributes:
+        seat: The seat that tried it, if one was to act.
+        move: The move that it tried, if it is known.
+        reason: The rule that forbids it, in both languages.
+    """
+
+    def __init__(self, message: str, zh: str | None = None) -> None:
+        super().__init__(message, zh)
+        self.seat: int | None = None
+        self.move: str | None = None
+        self.reason = Phrase(message, zh)
 
 
 def quoted(value: object, limit: int = 60) -> str:
@@ -34,7 +50,7 @@ def unknown(what: str, name: object, known: Iterable[str], where: str = "") -> I
     return InputError(f"unknown {what} {quoted(name)}{where and ' for ' + where}.{hint} {choices}")
 
 
-def check_int(name: str, value: Any, low: int, high: int | None = None) -> int:
+def check_int(name: str, value: object, low: int, high: int | None = None) -> int:
     """`value` as an int, if it is a whole number in the range. `True` and `2.0` are not."""
     if isinstance(value, Integral) and not isinstance(value, bool):
         number = int(value)
@@ -53,16 +69,21 @@ def check_float(name: str, value: Any, low: float = -math.inf, high: float = mat
     raise InputError(f"{name} must be a {allowed}, not {quoted(value)}")
 
 
-def check_bool(name: str, value: Any) -> bool:
+def check_bool(name: str, value: object) -> bool:
     """`value` as a bool, if it is Python's or NumPy's."""
     if type(value).__name__ != "bool":
         raise InputError(f"{name} must be True or False, not {quoted(value)}")
     return bool(value)
 
 
-def check_choice(name: str, value: Any, choices: Iterable[str]) -> str:
+def check_choice(name: str, value: object, choices: Iterable[str]) -> str:
     """The choice that `value` names, in any letter case."""
     names = {choice.lower(): choice for choice in choices}
     if not isinstance(value, str) or value.lower() not in names:
         raise unknown(name, value, names.values())
     return names[value.lower()]
+
+
+def is_list(value: object) -> bool:
+    """Whether a value has items: a list, a tuple, a range or an array."""
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)

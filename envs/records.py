@@ -12,8 +12,10 @@ FORMAT = 1
 def check_format(stored: Any, known: int, what: str) -> None:
     """Refuse stored data that has no format number, or a newer one than this release reads."""
     number = stored.get("format") if isinstance(stored, dict) else None
-    if type(number) is not int or number < 1:
+    if number is None:
         raise InputError(f"{what} is damaged: it has no format number")
+    if type(number) not in (int, float) or number < 1 or number % 1:  # some JSON tools write 1 as 1.0
+        raise InputError(f"{what} is damaged: its format must be a whole number such as {known}, not {quoted(number)}")
     if number > known:
         raise InputError(
             f"{what} has format {quoted(number)}, newer than the {known} that this cardgym reads: upgrade it"

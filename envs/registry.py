@@ -1,17 +1,16 @@
 """The ids, and the games behind them."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+import pkgutil
+from typing import Any, TypeVar
 
 import gymnasium
 
 from .engine.game import Game
-from .errors import unknown
+from .engine.parts import check_parts
+from .errors import InputError, unknown
+from .render.text import page_text
 
-if TYPE_CHECKING:
-    from .views.aec import CardAECEnv
-
-_GAMES = {
+_BUILT_IN = {
     "ClimbCards-v0": "climb_cards:ClimbCards",
     "HighCard-v0": "high_card:HighCard",
     "Niuniu-v0": "niuniu:Niuniu",
@@ -19,20 +18,69 @@ _GAMES = {
     "DouDizhu-v0": "doudizhu:DouDizhu",
     "DouDizhuPlay-v0": "doudizhu:DouDizhuPlay",
 }
-ENV_IDS = tuple(_GAMES)
+ENV_IDS = tuple(_BUILT_IN)
+"""The ids of the built-in games."""
+
+_GAMES: dict[str, type[Game]] = {}
+GameClass = TypeVar("GameClass", bound=type[Game])
+
+
+def register(game: GameClass) -> GameClass:
+    """Make a game's id work wherever an id does, `gym.make` included.
+
+    Args:
+        game: A subclass of `cardgym.envs.kit.Game`. In a notebook, a class that is defined again replaces itself.
+
+    Returns:
+        The class, so that this also serves as a decorator.
+
+    Raises:
+        InputError: If the game lacks a part, or its id is taken.
+    """
+    check_parts(game)
+    earlier = _GAMES.get(game.id)
+    defined_again = earlier and (earlier.__module__, earlier.__qualname__) == ("__main__", game.__qualname__)
+    if earlier is not game and not defined_again:
+        if game.id in gymnasium.registry:
+            owner = f"{earlier.__module__}.{earlier.__qualname__}" if earlier else "another Gymnasium environment"
+            raise InputError(f"the id {game.id} is already taken by {owner}: give {game.__name__} another")
+        gymnasium.register(
+            game.id,
+            entry_point="cardgym.envs.views.single:CardEnv",
+            vector_entry_point="cardgym.envs.views.vector:CardVectorEnv",
+            kwargs={"env_id": game.id},
+        )
+    _GAMES[game.id] = game
+    return game
+
+
+def register_built_in() -> None:
+    for place in _BUILT_IN.values():
+        register(pkgutil.resolve_name(f"{__package__}.games.{place}"))
+
+
+def env_ids() -> tuple[str, ...]:
+    """Every registered id: the built-in ones, and then plugins' and your own.
+
+    Example:
+        >>> env_ids()[0]
+        'ClimbCards-v0'
+    """
+    return tuple(_GAMES)
 
 
 def game_class(env_id: str) -> type[Game]:
-    if env_id not in ENV_IDS:
-        raise unknown("environment", env_id, ENV_IDS)
-    module, name = _GAMES[env_id].split(":")
-    found: type[Game] = getattr(importlib.import_module(f".games.{module}", __package__), name)
-    return found
+    if not isinstance(env_id, str) or env_id not in _GAMES:
+        raise InputError(
+            f"{unknown('environment', env_id, _GAMES)}. For a game of your own, first import the module that calls "
+            "register: install it as a plugin, or pass --import MODULE"
+        )
+    return _GAMES[env_id]
 
 
 def built_in_folder(env_id: str) -> str | None:
     """The name of a built-in game's folder; `None` for any other id."""
-    return _GAMES[env_id].partition(":")[0] if env_id in _GAMES else None
+    return _BUILT_IN[env_id].partition(":")[0] if env_id in _BUILT_IN else None
 
 
 def load_game(env_id: str, /, **rules: Any) -> Game:
@@ -46,27 +94,33 @@ def load_game(env_id: str, /, **rules: Any) -> Game:
 
 
 def layout(env_id: str, **rules: Any) -> dict[str, slice]:
-    """Each observation field's name and its slice of the vector.
+    """Find an observation's fields by name.
 
-    >>> layout("ClimbCards-v0")["hand"]
-    slice(0, 75, None)
+    Args:
+        env_id: The game's id.
+        **rules: Its options, which can change the fields' sizes.
+
+    Returns:
+        Each field's name, and its slice of the vector.
+
+    Example:
+        >>> layout("ClimbCards-v0")["hand"]
+        slice(0, 75, None)
     """
     return dict(load_game(env_id, **rules).layout.slices)
 
 
-def aec_env(env_id: str, render_mode: str | None = None, **rules: Any) -> "CardAECEnv":
-    """PettingZoo's turn-based view of a game, with agents `player_0`, `player_1` and so on."""
-    from .views.aec import CardAECEnv
+def rules_text(env_id: str, lang: str = "en", **rules: Any) -> str:
+    """A game's rules for a player, or for a language model, as plain text.
 
-    return CardAECEnv(env_id, render_mode, **rules)
+    Args:
+        env_id: The game's id.
+        lang: `"en"` or `"zh"`.
+        **rules: Its options, which the last section lists.
 
-
-def register_with_gymnasium() -> None:
-    for env_id in ENV_IDS:
-        if env_id not in gymnasium.registry:
-            gymnasium.register(
-                env_id,
-                entry_point="cardgym.envs.views.single:CardEnv",
-                vector_entry_point="cardgym.envs.views.vector:CardVectorEnv",
-                kwargs={"env_id": env_id},
-            )
+    Example:
+        >>> rules_text("HighCard-v0", players=2).splitlines()[:2]
+        ['HighCard', 'Bet and bluff on one card.']
+    """
+    game = load_game(env_id, **rules)
+    return page_text(game.page, game.rules, lang)

@@ -1,78 +1,109 @@
 """One table, with all of its seats: by integer actions, or by moves in text."""
 
 import operator
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
 from . import records
+from .batch import TableBatch
+from .cards import NO_CARD, show_cards
 from .engine.chance import seed_key
 from .engine.compiler import Array
-from .engine.drivers import NEXT_DEAL, NEXT_HAND, STACKED, WITHIN_HAND, drivers
-from .engine.game import OVER
-from .engine.scene import Scene, cards_in_words
+from .engine.drivers import NEXT_DEAL, NEXT_HAND, PREPARED, STACKED
+from .engine.game import Game
+from .engine.probe import Probe
+from .engine.scene import Move, Scene, View
+from .engine.state import OVER
 from .errors import IllegalMove, InputError, check_int, quoted
+from .knowledge import empty_state
+from .position import Position
 from .registry import load_game
-
-_MOVES_IN_ERROR = 20
-
-
-class Move(NamedTuple):
-    """A line of the log. `text` is `None` while the move is sealed from the viewer."""
-
-    seat: int
-    text: str | None
+from .render import notebook
+from .render.text import describe
+from .story import Story, actions_of, illegal, moves_as_actions, refuse_if_over, suited_cards
 
 
 class _Hand(NamedTuple):
-    start: bytes  # the state as dealt
+    dealt: bytes
     first_action: int
+    before: bytes | None = None  # the state in which the episode's previous hand ended
 
 
 class Table:
     """A game in progress. An illegal action or move raises `IllegalMove`, a `ValueError`, and changes nothing.
 
-    >>> table = Table("ClimbCards-v0", hands=["3S KD", "3H RJ", "4C 5C"])
-    >>> table.play("3S")
-    >>> table.legal_moves()
-    ['RJ', 'pass']
+    A table knows every card: give an agent its `observe` and `mask`, or its `position`. In a notebook it shows its
+    picture.
+
+    Args:
+        env_id: The game's id.
+        seed: It decides this deal and all the later ones.
+        hands: The first deal, if you want to fix it: a string of cards for each seat.
+        **rules: The game's options.
+
+    Attributes:
+        game: The game, with its `id`, `players`, `actions`, `layout` and `rules`.
+
+    Example:
+        >>> table = Table("ClimbCards-v0", hands=["3S KD", "3H RJ", "4C 5C"])
+        >>> table.play("3S")
+        >>> table.legal_moves()
+        ['RJ', 'pass']
     """
 
     _seat: int
     _payoffs: Array
     _hands: list[_Hand]
     _actions: list[int]
+    _suits: dict[int, tuple[int, ...]]  # the cards that a move named, by the number of its last action
 
     def __init__(self, env_id: str, seed: int | None = None, hands: Sequence[str] | None = None, **rules: Any) -> None:
-        self.game = load_game(env_id, **rules)
-        self._key = seed_key(seed)
-        self._allocate()
+        self._allocate(load_game(env_id, **rules), seed_key(seed))
         self.deal(hands)
 
-    def _allocate(self) -> None:
-        """A batch of one, without the checks that would slow a single table down."""
-        game = self.game
-        self._drivers = drivers(game.kernels)
-        self._octets = np.zeros((1, game.state_dtype.itemsize), np.int8)
-        self._states = self._octets.view(game.state_dtype)[:, 0]
-        self._state = self._states[0]
-        self._obs = np.zeros((1, game.layout.size), np.float32)
-        self._mask = np.zeros((1, game.actions), np.int8)
-        self._to_act, self._input = np.zeros((2, 1), np.int64)
-        self._paid, self._done = np.zeros((1, game.players)), np.zeros(1, bool)
-        self._tables = (self._states, self._octets, game.packed_rules, self._obs, self._mask, self._to_act, self._key)
-        self._stepping = (0, 1, *self._tables, self._input, self._paid, self._done, WITHIN_HAND, False)
+    def _allocate(self, game: Game, key: int) -> None:
+        self.game, self._key = game, key
+        self._probe = probe = Probe(game, key)
+        self._state, self._obs, self._mask = probe.state, probe.obs, probe.mask
+        self._told: tuple[_Hand, Story] | None = None
+        self._clear()
+
+    def _clear(self) -> None:
+        self._payoffs, self._hands, self._actions, self._suits = np.zeros(self.game.players), [], [], {}
+
+    @classmethod
+    def _at(cls, game: Game, key: int, state: bytes) -> "Table":
+        """A table whose episode begins with a hand that is dealt as in this state."""
+        table = object.__new__(cls)
+        table._allocate(game, key)
+        table._probe.load(state)
+        table._begin_hand()
+        return table
+
+    @classmethod
+    def _of_row(cls, batch: TableBatch, row: int) -> "Table":
+        """A table of its own for a row of a batch that has just been dealt."""
+        return cls._at(batch.game, batch._key, batch._octets[row].tobytes())
+
+    @cached_property
+    def _scratch(self) -> Probe:
+        return Probe(self.game)
 
     def __getstate__(self) -> dict[str, Any]:
-        names = ("game", "_key", "_seat", "_payoffs", "_hands", "_actions")
-        return {name: getattr(self, name) for name in names} | {"arrays": (self._octets, self._obs, self._mask)}
+        names = ("game", "_key", "_seat", "_payoffs", "_hands", "_actions", "_suits")
+        return {name: getattr(self, name) for name in names} | {"state": self._probe.save()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.game, self._key, self._seat = state["game"], state["_key"], state["_seat"]
-        self._payoffs, self._hands, self._actions = (state[name].copy() for name in ("_payoffs", "_hands", "_actions"))
-        self._allocate()
-        self._octets[:], self._obs[:], self._mask[:] = state["arrays"]
+        self._allocate(state["game"], state["_key"])
+        self._probe.load(state["state"])
+        self._seat = state["_seat"]
+        vars(self).update({name: state[name].copy() for name in ("_payoffs", "_hands", "_actions", "_suits")})
+
+    def _repr_png_(self) -> bytes:
+        return notebook.png(self._view(None))
 
     def clone(self) -> "Table":
         """A table in the same position, with the same deals to come, that shares nothing with this one."""
@@ -87,16 +118,13 @@ class Table:
             if number is not None:
                 raise InputError("a deal's number cannot go with hands")
             self._state.deck[:], how = self.game.stack_deck(hands), STACKED
-        self._payoffs = np.zeros(self.game.players)
-        self._hands = []
-        self._actions = []
-        self._start_hand(how)
+        self._clear()
+        self._probe.start(how)
+        self._begin_hand()
 
-    def _start_hand(self, how: int) -> None:
-        self._input[0] = how
-        self._drivers.deal.loop(0, 1, *self._tables, self._input)
-        self._seat = self._to_act.item()
-        self._hands.append(_Hand(self._octets.tobytes(), len(self._actions)))
+    def _begin_hand(self, before: bytes | None = None) -> None:
+        self._seat = self._probe.to_act.item()
+        self._hands.append(_Hand(self._probe.save(), len(self._actions), before))
 
     @property
     def to_act(self) -> int:
@@ -105,6 +133,7 @@ class Table:
 
     @property
     def done(self) -> bool:
+        """Whether the episode is over."""
         return self._seat == OVER
 
     @property
@@ -122,25 +151,31 @@ class Table:
         return self._mask[0].copy()
 
     def legal_actions(self) -> list[int]:
+        """The legal actions of the seat to act."""
         actions: list[int] = self._mask[0].nonzero()[0].tolist()
         return actions
 
     def observe(self, seat: int | None = None) -> Array:
         """What a seat may know, as a `float32` vector; by default, the seat to act."""
-        if seat is None or (type(seat) is int and seat == self._seat != OVER):
-            if self._seat == OVER:
-                raise InputError("the episode is over, so there is no seat to act: name the seat to observe")
+        if (seat is None or (type(seat) is int and seat == self._seat)) and self._seat != OVER:
             return self._obs[0].copy()
-        self._input[0] = self._checked_seat(seat)
-        out = np.empty_like(self._obs)
-        self._drivers.observe.loop(0, 1, self._states, self.game.packed_rules, self._input, out)
-        return out[0]
+        return self._probe.observe(self._seat_or_to_act(seat))
+
+    def position(self, seat: int | None = None) -> Position:
+        """All that a seat knows of this hand, and nothing else; by default, the seat to act."""
+        seat, carried = self._seat_or_to_act(seat), empty_state(self.game)
+        if before := self._hands[-1].before:
+            state = np.frombuffer(bytearray(before), self.game.state_dtype)[0]
+            state.key = state.own_key = state.episodes = state.deal_again = 0
+            state.hand_number, state.deck[:] = state.hand_number + 1, NO_CARD
+            carried = state.tobytes()
+        return Position._of(self._story(), seat, carried, self._totals())
 
     def action_name(self, action: int) -> str:
         """What an action means for the seat to act."""
         return self.game.action_name(self._state, self.checked_action(action))
 
-    def checked_action(self, action: Any) -> int:
+    def checked_action(self, action: SupportsIndex) -> int:
         """`action` as an int, if it is in the action space, legal or not."""
         try:
             if not isinstance(action, bool) and 0 <= (index := operator.index(action)) < self._mask.shape[1]:
@@ -149,135 +184,113 @@ class Table:
             pass
         raise IllegalMove(f"an action is a whole number from 0 to {self.game.actions - 1}, not {quoted(action)}")
 
-    def step(self, action: int) -> None:
+    def step(self, action: SupportsIndex) -> None:
         """Play one action for the seat to act."""
-        action = self.checked_action(action)
-        if not self._mask[0, action]:
-            self._refuse_if_done()
-            raise self._illegal(self.action_name(action), *self.game.why_illegal(self._state, action))
-        self._advance(action)
-        if self._seat == OVER and not self._done[0]:
-            self._start_hand(NEXT_HAND)
+        index = self.checked_action(action)
+        if not self._mask[0, index]:
+            refuse_if_over(self._state)
+            reason = self.game.why_illegal(self._state, index)
+            raise illegal(self._scratch, self._probe.save(), self.action_name(index), reason)
+        self._advance(index)
 
     def _advance(self, action: int) -> None:
-        """Play a legal action, and stop at the end of a hand."""
-        self._input[0] = action
-        self._drivers.step.loop(*self._stepping)
+        """Play an action that is known to be legal."""
+        probe = self._probe
+        probe.input[0] = action
+        probe.step()
         self._actions.append(action)
-        self._seat = self._to_act.item()
+        self._seat = probe.to_act.item()
         if self._seat == OVER:
-            self._payoffs += self._paid[0]
+            self._payoffs += probe.paid[0]
+            if not probe.done[0]:
+                before = probe.save()
+                probe.start(NEXT_HAND)
+                self._begin_hand(before)
 
     def legal_moves(self) -> list[str]:
         """Every whole move of the seat to act, as text; in the middle of a move, those that complete it."""
-        probe = self.clone()
+        return list(moves_as_actions(self._scratch, self._probe.save()))
 
-        def endings() -> Iterator[list[int]]:
-            position = probe._octets.copy()
-            for action in probe.legal_actions():
-                probe._octets[:] = position
-                probe._advance(action)
-                for rest in endings() if self.game.mid_move(probe._state) else [[]]:
-                    yield [action, *rest]
+    def choices(self) -> list[Move]:
+        """The same moves with their parts: their cards, and their words in both languages."""
+        return self._story().choices()
 
-        return [self.game.move_name(self._state, actions) for actions in endings()]
+    def actions_of(self, move: str) -> list[int]:
+        """The action ids of a whole move of the seat to act, without playing it.
+
+        Example:
+            >>> Table("DouDizhuPlay-v0", hands=["5553", "4", "6"]).actions_of("5553")
+            [191, 309]
+        """
+        return actions_of(self._scratch, self._probe.save(), move)
 
     def play(self, move: str) -> None:
-        """Play a whole move that is given as text."""
-        self._refuse_if_done()
-        try:
-            actions = self.game.parse_move(self._state, move)
-        except InputError as error:
-            raise self._illegal(quoted(move), str(error), error.zh) from None
-        probe = self
-        for played, action in enumerate(actions, 1):
-            if not probe._mask[0, action]:
-                reason = self.game.why_illegal(probe._state, action)
-                raise self._illegal(self.game.move_name(self._state, actions), *reason)
-            if played < len(actions):
-                probe = probe.clone()
-                probe.step(action)
+        """Play a whole move that is given as text. Where suits do not count, those that it names leave the hand."""
+        actions = self.actions_of(move)
+        if cards := suited_cards(self.game, move):
+            self._suits[len(self._actions) + len(actions) - 1] = cards
         for action in actions:
-            self.step(action)
+            self._advance(action)
 
-    def _refuse_if_done(self) -> None:
-        if self.done:
-            raise IllegalMove("the episode is over: no move is legal", "本局已经结束")
+    def _seat_or_to_act(self, seat: int | None) -> int:
+        if seat is None and self.done:
+            raise InputError("the episode is over, so there is no seat to act: name the seat to observe")
+        return self._seat if seat is None else check_int("seat", seat, 0, self.game.players - 1)
 
-    def _illegal(self, move: str, reason: str, reason_zh: str) -> IllegalMove:
-        moves = self.legal_moves()
-        shown = ", ".join(moves[:_MOVES_IN_ERROR]) + (f", ... ({len(moves)} in all)" * (len(moves) > _MOVES_IN_ERROR))
-        return IllegalMove(
-            f"seat {self._seat} cannot play {move}: {reason}. Legal moves: {shown}", f"不能出 {move}：{reason_zh}。"
-        )
+    def _story(self, hand: int = -1) -> Story:
+        """A hand in whole moves. Stepping keeps only actions, so it is told when it is asked for, from where it was."""
+        start, *later = self._hands[hand:]
+        if self._told is None or self._told[0] is not start:
+            self._told = start, Story(self.game, start.dealt)
+        story = self._told[1]
+        for at in range(
+            start.first_action + len(story.actions), later[0].first_action if later else len(self._actions)
+        ):
+            story.add(self._actions[at], self._suits.get(at, ()))
+        return story
 
-    def _checked_seat(self, seat: Any) -> int:
-        return check_int("seat", seat, 0, self.game.players - 1)
+    def _totals(self) -> list[float] | None:
+        return self._payoffs.tolist() if self.hands_finished else None
 
-    def _replayed(self, hand: int) -> tuple["Table", list[Move], list[int]]:
-        """One hand played again: a table that holds it alone, its whole moves, and the actions of a half-made one."""
-        start, first = self._hands[hand]
-        last = self._hands[hand + 1].first_action if hand + 1 < len(self._hands) else None
-        probe = object.__new__(type(self))
-        probe.game, probe._key, probe._hands, probe._actions = self.game, self._key, [_Hand(start, 0)], []
-        probe._payoffs = np.zeros(self.game.players)
-        probe._allocate()
-        probe._octets[0] = np.frombuffer(start, np.int8)
-        moves, begun, before = [], [], probe._states.copy()[0]
-        for action in self._actions[first:last]:
-            probe._advance(action)
-            begun.append(action)
-            if not self.game.mid_move(probe._state):
-                moves.append(Move(int(before.to_act), self.game.move_name(before, begun)))
-                begun, before = [], probe._states.copy()[0]
-        return probe, moves, begun
+    def _viewer(self, seat: int | None) -> int | None:
+        return None if seat is None else self._seat_or_to_act(seat)
+
+    def _view(self, seat: int | None) -> View:
+        return self._story().view(self._viewer(seat), self._totals())
 
     def last_hand(self) -> "Table":
         """The latest finished hand as a table of its own, as it ended: its cards, log and payoffs."""
         if not self.hands_finished:
             raise InputError("no hand is finished yet")
-        return self._replayed(self.hands_finished - 1)[0]
+        start, story = self._hands[self.hands_finished - 1], self._story(self.hands_finished - 1)
+        table = self._at(self.game, self._key, story.states[-1])
+        table._hands, table._actions = [start._replace(first_action=0)], story.actions.copy()
+        table._suits = {turn.stop - 1: turn.move.cards for turn in story.turns if turn.own_suits}
+        table._payoffs = story.payoffs.copy()
+        return table
 
     def log(self, seat: int | None = None) -> list[Move]:
         """The whole moves of this hand, as a seat may know them. `None` sees the sealed ones too."""
-        moves = self._replayed(len(self._hands) - 1)[1]
-        if seat is None:
-            return moves
-        seat, public = self._checked_seat(seat), len(moves) - self.game.sealed_moves(self._state)
-        return [move if at < public or move.seat == seat else Move(move.seat, None) for at, move in enumerate(moves)]
+        return self._story().log(self._viewer(seat))
 
     def scene(self, seat: int | None = None) -> Scene:
         """What a seat can see, as data to draw from. `None` sees every card."""
-        return self.game.scene(self._state, None if seat is None else self._checked_seat(seat))
+        return self._view(seat).scene
 
-    def describe(self, seat: int | None = None) -> str:
-        """A seat's view in words. `None` sees every card."""
-        scene = self.scene(seat)
-        lines = [self.game.id if seat is None else f"{self.game.id}: you are seat {seat}"]
-        for other, place in enumerate(scene.places):
-            notes = f" ({', '.join(note.en for note in place.notes)})" if place.notes else ""
-            lines.append(f"seat {other}{notes}: {cards_in_words(place.cards)}")
-        lines += [f"{pile.label.en}: {cards_in_words(pile.cards)}" for pile in scene.piles]
-        if scene.notes:
-            lines.append(", ".join(note.en for note in scene.notes))
-        if log := self.log(seat):
-            lines.append("moves: " + "; ".join(f"seat {move.seat} {move.text or '(sealed)'}" for move in log))
-        if self.hands_finished:
-            lines.append("payoffs: " + ", ".join(f"{payoff:+.7g}" for payoff in self._payoffs))
-        return "\n".join([*lines, "the hand is over" if self.done else f"seat {self._seat} to act"])
+    def describe(self, seat: int | None = None, lang: str = "en") -> str:
+        """A seat's view in words, in `"en"` or `"zh"`. `None` sees every card."""
+        return describe(self._view(seat), lang)
 
     def _deals(self) -> list[list[str]]:
-        decks = (np.frombuffer(hand.start, self.game.state_dtype)[0].deck for hand in self._hands)
-        return [self.game.hands(deck) for deck in decks]
+        return [self.game.hands(np.frombuffer(hand.dealt, self.game.state_dtype)[0].deck) for hand in self._hands]
 
     def record(self) -> dict[str, Any]:
         """The episode so far as a JSON-able dict, from which `from_record` makes the same table."""
         if self._state.hand_number != len(self._hands) - 1 or self._state.deal_again:
             raise InputError("this is one hand of a longer episode: record the table that it came from")
-        moves: list[Any] = []
-        for hand in range(len(self._hands)):
-            _, whole_moves, begun = self._replayed(hand)
-            moves += [move.text for move in whole_moves]
+        turns = [turn for hand in range(len(self._hands)) for turn in self._story(hand).turns]
+        moves = [show_cards(turn.move.cards) if turn.own_suits else str(turn.move.text) for turn in turns]
+        begun = self._story().actions[self._story().move_start :]
         stored = records.Record(
             self.game.id, self.game.rules, int(self._state.key), self._deals(), moves, begun, self._payoffs.tolist()
         )
@@ -287,11 +300,11 @@ class Table:
     def dealt_as(cls, record: dict[str, Any]) -> "Table":
         """A record's table before its first move."""
         stored = records.Record.from_json(record)
-        load_game(stored.env, **stored.rules)  # so that a rule called `seed` or `hands` is refused as a rule
-        table = cls(stored.env, stored.key, stored.deals[0], **stored.rules)
-        table._state.key = stored.key
-        table._hands = [_Hand(table._octets.tobytes(), 0)]
-        return table
+        game = load_game(stored.env, **stored.rules)
+        probe = Probe(game)
+        probe.state.key, probe.state.episodes, probe.state.deck[:] = stored.key, 1, game.stack_deck(stored.deals[0])
+        probe.start(PREPARED)
+        return cls._at(game, seed_key(stored.key), probe.save())
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Table":

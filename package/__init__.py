@@ -1,9 +1,11 @@
-"""Chinese card games for reinforcement learning. Importing this package registers its ids with Gymnasium."""
+"""Chinese card games for reinforcement learning. Importing this package registers its games and plugins."""
 
-from cardgym.envs.registry import register_with_gymnasium as _register
+from cardgym.envs.plugins import load_plugins as _load_plugins
+from cardgym.envs.registry import register_built_in as _register_built_in
 from cardgym.envs.views.players import load_opponents_with as _load_opponents_with
 
 __version__ = "0.1.0"
 
 _load_opponents_with("cardgym.agents.loader:load_opponents")
-_register()
+_register_built_in()
+_load_plugins()

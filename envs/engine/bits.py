@@ -11,6 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .compiler import Array, kernel
+from .interpreter import STAND_INS
 
 _I1, _I8, _I32, _I64 = (ir.IntType(width) for width in (1, 8, 32, 64))
 
@@ -176,3 +177,26 @@ def clear(row: Array) -> None:
     """Fill a row with zeros."""
     for at in range(len(row)):
         row[at] = 0
+
+
+def _flags_as_bits(row: Array, at: int, lanes: int) -> int:
+    return sum((row[at + lane] != 0) << lane for lane in range(lanes))
+
+
+def _spread_in_python(row: Array, at: int, bits: int, lanes: int, width: int = 1) -> None:
+    row[at + lanes - 1] = 0  # a slice that runs past the end would not raise
+    row[at : at + lanes] = [(bits >> (width * lane)) & ((1 << width) - 1) for lane in range(lanes)]
+
+
+_WORD = 2**64 - 1
+STAND_INS |= {
+    count_bits: lambda bits: int(bits & _WORD).bit_count(),
+    lowest_bit: lambda bits: int(bits & -bits).bit_length() - 1 if bits else 64,
+    _leading_zeros: lambda bits: 64 - int(bits & _WORD).bit_length(),
+    put_bits: lambda row, at, bits: _spread_in_python(row, at, bits, 16),
+    put_32_bits: lambda row, at, bits: _spread_in_python(row, at, bits, 32),
+    add_bits: lambda row, at, bits: _spread_in_python(row, at, bits | _flags_as_bits(row, at, 16), 16),
+    put_bytes: lambda row, at, word: _spread_in_python(row, at, word, 8, width=8),
+    get_bits: lambda row, at: _flags_as_bits(row, at, 16),
+    _get_word: lambda row, at: _flags_as_bits(row, at, 64),
+}

@@ -41,12 +41,12 @@ def below(key: int, count: int, limit: int) -> int:
 
 
 @kernel
-def shuffle(state: Any, cards: int, dealt: int) -> None:
-    """Put a uniform choice of `dealt` out of `cards` cards on top of the deck, in a uniform order (Fisher-Yates)."""
+def shuffle(state: Any, rules: Any) -> None:
+    """Put a uniform choice of the game's cards on top of the deck, in a uniform order (Fisher-Yates)."""
     key = draw(state.key, state.hand_number)
-    deck = state.deck
+    deck, cards, dealt = state.deck, rules.deck_size, rules.cards_dealt
     for place in range(len(deck)):
-        deck[place] = place
+        deck[place] = rules.deck[place]
     for place in range(dealt):
         other = place + below(key, place, cards - place)
         deck[place], deck[other] = deck[other], deck[place]
@@ -56,5 +56,5 @@ def shuffle(state: Any, cards: int, dealt: int) -> None:
 
 @kernel
 def lot(state: Any, limit: int) -> int:
-    """This hand's one draw by lot, from 0 to `limit - 1`."""
+    """This hand's one draw by lot, from 0 to `limit - 1`. Asking again gives the same."""
     return below(draw(state.key, state.hand_number), _LOT, limit)

@@ -1,19 +1,24 @@
 """Compile kernels with Numba, and run one over many rows: on a thread, on several, or on a GPU."""
 
+import linecache
 import os
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from types import FunctionType
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import types
+from numba.core.errors import NumbaError
 from numba.core.registry import CPUDispatcher
 
+from ..errors import InputError
 from .cache import KernelCache
 from .fingerprint import fingerprint
+from .interpreter import interpreted
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -43,7 +48,26 @@ class _Kernel(CPUDispatcher):
     def get_call_template(self, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
         """Take every signed integer as `int64`. Numba would compile again for each width and each constant."""
         widened = (types.int64 if isinstance(arg, types.Integer) and arg.signed else arg for arg in args)
-        return super().get_call_template(tuple(map(types.unliteral, widened)), kws)
+        try:
+            return super().get_call_template(tuple(map(types.unliteral, widened)), kws)
+        except NumbaError as error:
+            raise _compile_error(self.py_func, error) from error
+
+
+def _compile_error(function: FunctionType, error: NumbaError) -> InputError:
+    """Numba's own message runs to pages, and ends in the engine's code."""
+    code, place = function.__code__, getattr(error, "loc", None)
+    line = place.line if place and place.filename == code.co_filename else code.co_firstlineno
+    causes = [text.strip() for text in re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()]
+    cause = " ".join(text for text in causes[:6] if text and not text.startswith(("Failed in", "During", "File")))
+    return InputError(
+        f"the kernel {function.__name__} does not compile, at line {line} of {code.co_filename}: "
+        f"`{linecache.getline(code.co_filename, line).strip()}`. {cause[:200]}"
+    )
+
+
+def is_kernel(function: object) -> bool:
+    return isinstance(function, FunctionType if numba.config.DISABLE_JIT else CPUDispatcher)
 
 
 def _compiled(function: Function, **options: bool) -> Function:
@@ -109,16 +133,35 @@ class RowKernel:
 
     def __init__(self, function: Callable[..., None], variant: str = "") -> None:
         self.row = kernel(function)
+        self._entries: dict[tuple[object, ...], Callable[..., None]] = {}
         self.name = ".".join(filter(None, (function.__module__, function.__name__, variant))).replace("cardgym.", "")
 
     @cached_property
     def loop(self) -> Callable[..., None]:
         """The compiled `(start, stop, *arguments)`."""
+        if numba.config.DISABLE_JIT:
+            return self.interpreted
         loop = bound(_loop, self.row, self.name)
         loop.__qualname__ += f"{'.checked' if numba.config.BOUNDSCHECK else ''}.{fingerprint(loop)}"
         compiled = CPUDispatcher(loop, targetoptions=dict(_OPTIONS))
         compiled._cache = KernelCache(loop)
         return cast(Callable[..., None], compiled)
+
+    @cached_property
+    def interpreted(self) -> Callable[..., None]:
+        """The same in plain Python."""
+        return interpreted(bound(_loop, self.row, self.name))
+
+    def bind(self, *arguments: Any) -> Callable[[], None]:
+        """A call for row 0 with these arguments. It skips working out their types, which takes longer than a row."""
+        if numba.config.DISABLE_JIT:
+            return partial(self.interpreted, 0, 1, *arguments)
+        kinds = tuple(
+            (each.dtype, each.ndim, each.flags.num) if hasattr(each, "flags") else type(each) for each in arguments
+        )
+        if kinds not in self._entries:
+            self._entries[kinds] = cast(Any, self.loop).compile(tuple(map(numba.typeof, (0, 1, *arguments))))
+        return partial(self._entries[kinds], 0, 1, *arguments)
 
     def __call__(self, rows: int, *arguments: Any, threads: int = 1, device: str = "cpu") -> None:
         """Run on every row. Threads take slices: Numba's own `parallel` dies after a fork."""

@@ -1,18 +1,19 @@
 """What the engine does to one table, for any game. `Table` and `TableBatch` run these same kernels."""
 
 from functools import cache
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .bits import clear, count_legal, nth_legal
 from .chance import draw, shuffle
 from .compiler import Array, RowKernel, kernel
-from .game import OVER, Rules, State
+from .state import OVER, Kernels, Rules, State
 
 SKIP = -1  # in place of an action or a deal's number: leave this table alone
 NEXT_DEAL = -2  # in place of a deal's number: the table's own next deal
 STACKED = -3  # the same, but with the cards already in `state.deck`
 NEXT_HAND = -4  # go on with the episode's next hand
+PREPARED = -5  # deal from a state whose key, deck and carried fields are already set
+AS_IT_IS = -6  # deal nothing: only write the mask and the observation of the state that is there
 
 # How far a step goes on by itself.
 WITHIN_HAND, WITHIN_EPISODE, REDEAL = range(3)
@@ -35,8 +36,10 @@ def check_actions(i: int, mask: Array, actions: Array, where: Array, checked: Ar
 
 
 @cache
-def drivers(game: ModuleType) -> Drivers:
-    """The drivers for the kernels in a game's module."""
+def drivers(kernels: Kernels) -> Drivers:
+    """The drivers for a game's kernels."""
+    deal_hand, legal, apply, pay = kernels.deal, kernels.legal, kernels.apply, kernels.payoffs
+    write_observation, write_hidden, overwrites = kernels.observe, kernels.reveal, kernels.overwrites
 
     @kernel
     def start(i: int, number: int, key: int, states: Array, octets: Array, rules: Rules) -> None:
@@ -45,30 +48,39 @@ def drivers(game: ModuleType) -> Drivers:
         if number == NEXT_HAND:
             state.hand_number += 1
             state.deal_again = 0
-        else:
-            episodes = state.episodes
+        elif number != PREPARED:
+            episodes, own_key = state.episodes, state.own_key
             clear(octets[i, : rules.deck_start])
-            state.episodes = episodes + 1
-            state.key = draw(key, number) if number >= 0 else draw(key, (episodes << 32) + i)
-        if number != STACKED:
-            shuffle(state, rules.deck_size, rules.cards_dealt)
-        game.deal(state, rules)
+            state.episodes, state.own_key = episodes + 1, own_key
+            own_number = (episodes << 32) + (0 if own_key else i)
+            state.key = draw(own_key if own_key else key, number if number >= 0 else own_number)
+        if number != STACKED and number != PREPARED:
+            shuffle(state, rules)
+        deal_hand(state, rules)
 
     @kernel
     def list_legal(state: State, rules: Rules, mask: Array) -> None:
         clear(mask)
         if state.to_act != OVER:
-            game.legal(state, rules, mask)
+            legal(state, rules, mask)
+
+    @kernel
+    def look(state: State, rules: Rules, seat: int, obs: Array) -> None:
+        if not overwrites:
+            clear(obs)
+        write_observation(state, rules, seat, obs)
 
     def deal(
         i: int, states: Array, octets: Array, rules: Array, obs: Array, mask: Array, to_act: Array, key: int,
         numbers: Array,
     ) -> None:  # fmt: skip
         if numbers[i] != SKIP:
-            start(i, numbers[i], key, states, octets, rules[0])
+            if numbers[i] != AS_IT_IS:
+                start(i, numbers[i], key, states, octets, rules[0])
             list_legal(states[i], rules[0], mask[i])
             to_act[i] = states[i].to_act
-            game.observe(states[i], rules[0], to_act[i], obs[i])
+            if to_act[i] != OVER:
+                look(states[i], rules[0], to_act[i], obs[i])
 
     def step(
         i: int, states: Array, octets: Array, rules: Array, obs: Array, mask: Array, to_act: Array, key: int,
@@ -80,9 +92,9 @@ def drivers(game: ModuleType) -> Drivers:
         if action == SKIP:
             return
         while True:
-            game.apply(state, rules[0], action)
+            apply(state, rules[0], action)
             if state.to_act == OVER:
-                game.payoffs(state, rules[0], payoffs[i])
+                pay(state, rules[0], payoffs[i])
                 done[i] = not state.deal_again
                 if reach >= (REDEAL if done[i] else WITHIN_EPISODE):
                     start(i, NEXT_DEAL if done[i] else NEXT_HAND, key, states, octets, rules[0])
@@ -92,16 +104,16 @@ def drivers(game: ModuleType) -> Drivers:
             action = nth_legal(mask[i], 0)
         to_act[i] = state.to_act
         if state.to_act != OVER:
-            game.observe(state, rules[0], to_act[i], obs[i])
+            look(state, rules[0], to_act[i], obs[i])
 
     def observe(i: int, states: Array, rules: Array, seats: Array, out: Array) -> None:
         if seats[i] != SKIP:
-            game.observe(states[i], rules[0], seats[i], out[i])
+            look(states[i], rules[0], seats[i], out[i])
 
     def reveal(i: int, states: Array, rules: Array, out: Array) -> None:
         clear(out[i])
         if states[i].to_act != OVER:
-            game.reveal(states[i], rules[0], states[i].to_act + 0, out[i])
+            write_hidden(states[i], rules[0], states[i].to_act, out[i])
 
-    functions: list[Any] = [deal, step, observe, reveal]
-    return Drivers(*(RowKernel(function, game.__name__) for function in functions))
+    game = apply.__module__
+    return Drivers(RowKernel(deal, game), RowKernel(step, game), RowKernel(observe, game), RowKernel(reveal, game))

@@ -24,6 +24,13 @@ def fingerprint(function: Callable[..., object]) -> str:
     return digest.hexdigest()
 
 
+def calls(function: Callable[..., object], callee: Callable[..., object]) -> bool:
+    """Whether a kernel can reach another."""
+    reached: set[object] = set()
+    list(_parts(function, (), reached))
+    return python_function(callee) in reached
+
+
 def python_function(value: object) -> FunctionType | None:
     """The Python function behind a kernel or an intrinsic, unless it is a library's."""
     function = vars(value).get("py_func") or vars(value).get("_defn") or value if hasattr(value, "__dict__") else None

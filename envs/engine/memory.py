@@ -4,12 +4,14 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..errors import InputError, unknown
+from ..errors import InputError, quoted, unknown
 from .compiler import Array
+
+Buffer: TypeAlias = Any  # a NumPy array; on a GPU, a torch tensor
 
 
 class Memory:
@@ -42,7 +44,10 @@ class Memory:
 
     def exactly(self, name: str, values: Any, dtype: type) -> Any:
         """The values as `int64` or `bool`, if that is their kind: a fraction is not rounded to an action."""
-        array = np.asarray(values)
+        try:
+            array = np.asarray(values)
+        except ValueError:
+            raise InputError(f"{name} must be a flat list, with one for each table, not {quoted(values)}") from None
         if array.dtype.kind not in ("b" if dtype is np.bool_ else "iu"):
             raise InputError(f"{name} must be {'booleans' if dtype is np.bool_ else 'integers'}, not {array.dtype}")
         return array if array.dtype == dtype and array.flags.carray else self.array(array, dtype)

@@ -1,21 +1,47 @@
-"""What one seat can see of a table, as data: `describe`, the terminal and the pictures all draw from it."""
+"""What one seat can see of a table, as data: the text, terminal, browser and pictures all draw from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..cards import NAMES, NO_CARD
+from ..phrase import Phrase
+
+_SEALED = Phrase("(sealed)", "（暂不公开）")
 
 
-class Phrase(NamedTuple):
-    """Words for a player, in English and in Chinese."""
+class _Line(NamedTuple):
+    seat: int
+    text: str | None
 
-    en: str
-    zh: str
+
+class Move(_Line):
+    """A whole move: the pair `(seat, text)`, with its parts.
+
+    Attributes:
+        seat: Who makes it.
+        text: The move as `Table.play` takes it, or `None` while it is sealed from the viewer.
+        cards: The cards that it lays down.
+        phrase: The move as a screen shows it, in either language.
+        declines: Whether it is a pass or a fold.
+    """
+
+    cards: tuple[int, ...] = ()
+    phrase: Phrase = _SEALED
+
+    def __new__(cls, seat: int, text: str | None, cards: Sequence[int] = (), phrase: Phrase | None = None) -> "Move":
+        move = super().__new__(cls, seat, text)
+        if text is not None:
+            move.cards, move.phrase = tuple(cards), phrase or Phrase(text)
+        return move
+
+    @property
+    def declines(self) -> bool:
+        return self.text in ("pass", "fold")
 
 
 @dataclass
 class Pile:
-    """Cards with a label. A card that the viewer may not know is `NO_CARD`."""
+    """Cards in the middle of the table, with a label. A card that the viewer may not know is `NO_CARD`."""
 
     label: Phrase
     cards: list[int]
@@ -38,9 +64,14 @@ class Scene:
     notes: list[Phrase] = field(default_factory=list)
 
 
-def cards_in_words(cards: list[int]) -> str:
-    """`"3S KD"`, `"5 hidden cards"`, or both."""
-    known = [NAMES[card] for card in cards if card != NO_CARD]
-    hidden = len(cards) - len(known)
-    parts = [" ".join(known), f"{hidden} hidden card{'s' * (hidden > 1)}" if hidden else ""]
-    return " and ".join(filter(None, parts)) or "no cards"
+@dataclass(frozen=True)
+class View:
+    """All that is shown to a seat, or with `seat` None to someone who sees every card."""
+
+    env_id: str
+    hand_size: int
+    seat: int | None
+    to_act: int
+    scene: Scene
+    log: list[Move]
+    payoffs: tuple[float, ...] | None  # of the episode's finished hands, if it has any

@@ -1,13 +1,13 @@
 """A picture of a table, drawn from its scene. The viewer sits at the bottom, and turns go anticlockwise."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from ..engine.compiler import Array
-from ..engine.scene import Scene
-from ..table import Table
+from ..engine.scene import Scene, View
+from ..engine.state import OVER
 from .picture_parts import (
     CARD_SHAPE,
     GOLD,
@@ -51,24 +51,33 @@ class _Spot(NamedTuple):
     card_height: int
 
 
-def draw(table: Table, seat: int | None = None) -> Array:
+class _Table(Protocol):
+    def _view(self, seat: int | None) -> View: ...
+
+
+def draw(table: _Table, seat: int | None = None) -> Array:
     """What a seat can see, as a `uint8` array of shape (640, 960, 3). `None` sees every card."""
-    scene, players = table.scene(seat), table.game.players
+    return draw_view(table._view(seat))
+
+
+def draw_view(view: View) -> Array:
+    scene, seat, players = view.scene, view.seat, len(view.scene.places)
+    payoffs = view.payoffs if view.to_act == OVER else None
     image = felt().copy()
-    latest = {move.seat: move.text or "sealed" for move in table.log(seat)}
+    latest = {move.seat: move.text or "sealed" for move in view.log}
     for offset, spot in enumerate(_spots(players)):
         other = ((seat or 0) + offset) % players
-        place, acts = scene.places[other], other == table.to_act
+        place, acts = scene.places[other], other == view.to_act
         notes = [note.en for note in place.notes]
-        if table.game.hand_sizes[-1] >= _MANY_CARDS:
+        if view.hand_size >= _MANY_CARDS:
             notes.append(f"{len(place.cards)} card{'s' * (len(place.cards) != 1)}")
         badge = "to act" if acts else latest.get(other, "")
-        if table.done:
-            badge = f"{table.payoffs[other]:+,.2f}".rstrip("0").rstrip(".") if table.payoffs[other] else "0"
+        if payoffs:
+            badge = f"{payoffs[other]:+,.2f}".rstrip("0").rstrip(".") if payoffs[other] else "0"
         _draw_cards(image, place.cards, spot)
-        bright = acts or (table.done and table.payoffs[other] > 0)
+        bright = acts or bool(payoffs and payoffs[other] > 0)
         _draw_plate(image, spot, f"seat {other}", badge, " · ".join(notes), bright)
-    _draw_middle(image, scene, table.game.id)
+    _draw_middle(image, scene, view.env_id)
     return np.array(image)
 
 

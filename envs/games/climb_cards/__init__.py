@@ -1,32 +1,39 @@
 """ClimbCards: shed your hand first, one card at a time."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from ...cards import DIAMONDS as DIAMONDS
-from ...cards import HEARTS as HEARTS
-from ...cards import NAMES, NO_CARD, RANKS, SMALL_JOKER, parse_cards
-from ...engine.bits import clear as clear
-from ...engine.compiler import Array as Array
-from ...engine.compiler import kernel as kernel
-from ...engine.game import (
+import numpy as np
+
+from ...cards import SMALL_JOKER
+from ...errors import is_list, quoted
+from ...kit import (
+    FULL_DECK,
+    NAMES,
+    NO_CARD,
     OVER,
+    RANKS,
+    Array,
+    Field,
     Game,
+    InputError,
+    Layout,
+    Move,
+    Phrase,
+    Pile,
+    Place,
+    Scene,
     State,
-    is_list,
+    check_bool,
+    check_choice,
+    check_int,
     option,
-    plain_move,
+    parse_cards,
 )
-from ...engine.game import Rules as Rules
-from ...engine.game import seats_after as seats_after
-from ...engine.game import share_win as share_win
-from ...engine.game import state_dtype as state_dtype
-from ...engine.layout import Field, Layout
-from ...engine.scene import Phrase, Pile, Place, Scene
-from ...errors import InputError, check_bool, check_choice, check_int, quoted
-from . import rules as kernels
-from .rules import MAX_PLAYERS, NO_RANK, NO_SKILL, RANK_COUNT, SKILLS, STATE
+from ...spelling import plain_move
+from .rules import KERNELS, MAX_PLAYERS, NO_RANK, NO_SKILL, RANK_COUNT, SKILLS, STATE, find_beating
+from .words import PAGE, PASS, SKILL_NAMES
 
 
 @dataclass(frozen=True)
@@ -34,8 +41,10 @@ class ClimbCards(Game):
     id = "ClimbCards-v0"
     title = Phrase("A climbing game: shed your hand first, one card at a time", "比大小")
     state_dtype = STATE
-    kernels = kernels
-    deck_size = 54
+    kernels = KERNELS
+    page = PAGE
+    deck = FULL_DECK
+    sorted_hands = True
 
     players: int = option(3, f"2 to {MAX_PLAYERS}")
     hand_size: int = option(5, "1 to 54 // players")
@@ -43,17 +52,17 @@ class ClimbCards(Game):
     skills: tuple[str | None, ...] | None = option(None, f"for each seat, one of: None, {', '.join(SKILLS)}")
 
     def __post_init__(self) -> None:
-        self._settle("players", check_int("players", self.players, 2, MAX_PLAYERS))
+        self.settle("players", check_int("players", self.players, 2, MAX_PLAYERS))
         most = 54 // self.players
-        self._settle("hand_size", check_int(f"hand_size for {self.players} players", self.hand_size, 1, most))
-        self._settle("forced_play", check_bool("forced_play", self.forced_play))
+        self.settle("hand_size", check_int(f"hand_size for {self.players} players", self.hand_size, 1, most))
+        self.settle("forced_play", check_bool("forced_play", self.forced_play))
         if self.skills is not None:
             if not is_list(self.skills) or len(self.skills) != self.players:
                 raise InputError(
                     f"skills must be a list of {self.players}, one for each seat, out of None, {', '.join(SKILLS)}: "
                     f"not {quoted(self.skills)}"
                 )
-            self._settle("skills", tuple(None if s is None else check_choice("skills", s, SKILLS) for s in self.skills))
+            self.settle("skills", tuple(None if s is None else check_choice("skills", s, SKILLS) for s in self.skills))
 
     @property
     def actions(self) -> int:
@@ -85,7 +94,7 @@ class ClimbCards(Game):
             Field("seat", self.players, "own seat number"),
         )
 
-    def constants(self) -> dict[str, Any]:
+    def constants(self) -> Mapping[str, int | Sequence[int]]:
         skills = [[None, *SKILLS].index(skill) for skill in self.skills or ()]
         return {
             "hand_size": self.hand_size,
@@ -94,11 +103,34 @@ class ClimbCards(Game):
             "skills": skills + [NO_SKILL] * (MAX_PLAYERS - len(skills)),
         }
 
+    def seen(self, state: State, seat: int) -> Iterable[int]:
+        return self.dealt(state.deck, seat)
+
+    def ruled_out(self, state: State, action: int, seat: int) -> Mapping[int, Iterable[int]]:
+        if not self.forced_play or action != self.hand_size or state.to_act == seat:
+            return {}
+        beating, skill = np.zeros(len(NAMES), bool), int(self.packed_rules["skills"][0, state.to_act])
+        find_beating(len(NAMES), skill, int(state.top_rank), beating)
+        return {state.to_act: np.flatnonzero(beating).tolist()}
+
     def action_name(self, state: State, action: int) -> str:
         if action == self.hand_size:
             return "pass"
         hand = _hand(state, state.to_act)
         return NAMES[hand[action]] if action < len(hand) else f"card {action + 1}"
+
+    def actions_named(self, states: Array, masks: Array, name: str) -> Array:
+        if name == "pass":
+            return np.full(len(states), self.hand_size)
+        slots = states["hands"][np.arange(len(states)), states["to_act"], : self.hand_size] == NAMES.index(name)
+        slots &= masks[:, : self.hand_size] != 0
+        return np.where(slots.any(axis=1), slots.argmax(axis=1), -1)
+
+    def move_cards(self, state: State, actions: Sequence[int]) -> Sequence[int]:
+        return _hand(state, state.to_act)[actions[0] : actions[0] + 1]
+
+    def move_phrase(self, state: State, actions: Sequence[int]) -> Phrase:
+        return PASS if actions[0] == self.hand_size else super().move_phrase(state, actions)
 
     def parse_move(self, state: State, text: str) -> list[int]:
         if plain_move(text) == "pass":
@@ -120,20 +152,18 @@ class ClimbCards(Game):
         top = _top(state)
         return Phrase(f"it does not beat {top.en}", f"压不过 {top.zh}")
 
-    def scene(self, state: State, viewer: int | None) -> Scene:
+    def scene(self, state: State, viewer: int | None, log: Sequence[Move]) -> Scene:
         scene = Scene([])
         for seat in range(self.players):
             hand, skill = _hand(state, seat), self.skills[seat] if self.skills else None
             shown = viewer in (None, seat) or state.to_act == OVER
-            scene.places.append(Place(hand if shown else [NO_CARD] * len(hand), [SKILLS[skill]] if skill else []))
+            scene.places.append(Place(hand if shown else [NO_CARD] * len(hand), [SKILL_NAMES[skill]] if skill else []))
         if state.top_rank != NO_RANK:
-            label = Phrase(f"top card, of seat {state.top_seat}", f"座位 {state.top_seat} 出的牌")
+            label = Phrase("top card, of {seat}", "{seat} 出的牌", seat=state.top_seat)
             scene.piles.append(Pile(label, [int(state.top_card)]))
-            scene.notes.append(Phrase(*(f"{words} {top}" for words, top in zip(_TO_BEAT, _top(state), strict=True))))
+            top = _top(state)
+            scene.notes.append(Phrase(f"to beat: {top.en}", f"要压过 {top.zh}"))
         return scene
-
-
-_TO_BEAT = Phrase("to beat:", "要压过")
 
 
 def _hand(state: State, seat: int) -> list[int]:

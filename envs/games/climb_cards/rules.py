@@ -7,20 +7,29 @@ can do.
 
 import numpy as np
 
-from ...cards import DIAMONDS, HEARTS, NO_CARD, SMALL_JOKER
-from ...engine.bits import clear
-from ...engine.compiler import Array, kernel
-from ...engine.game import OVER, Rules, State, seats_after, share_win, state_dtype
-from ...engine.scene import Phrase
+from ...cards import DIAMONDS, HEARTS, SMALL_JOKER
+from ...engine.compiler import RowKernel
+from ...kit import (
+    NO_CARD,
+    OVER,
+    Array,
+    Kernels,
+    Rules,
+    State,
+    kernel,
+    rank_of,
+    seats_after,
+    share_win,
+    state_dtype,
+    suit_of,
+    whole,
+)
 
 MAX_PLAYERS = 6
 RANK_COUNT = 15
 NO_RANK, JACK, KING = -1, 10, 12
 NO_SKILL, HEARTS_AS_KING, DIAMONDS_BEAT_FACES = range(3)
-SKILLS = {
-    "hearts_as_king": Phrase("hearts as king", "红桃当K"),
-    "diamonds_beat_faces": Phrase("diamonds beat faces", "方片压JQK"),
-}
+SKILLS = ("hearts_as_king", "diamonds_beat_faces")
 
 STATE = state_dtype(
     top_rank=np.int8,
@@ -35,12 +44,12 @@ STATE = state_dtype(
 
 @kernel
 def printed_rank(card: int) -> int:
-    return card >> 2 if card < SMALL_JOKER else card - SMALL_JOKER + KING + 1
+    return rank_of(card) if card < SMALL_JOKER else card - SMALL_JOKER + KING + 1
 
 
 @kernel
 def has_suit(card: int, suit: int) -> bool:
-    return card < SMALL_JOKER and card & 3 == suit
+    return card < SMALL_JOKER and suit_of(card) == suit
 
 
 @kernel
@@ -51,7 +60,7 @@ def rank_played(card: int, skill: int) -> int:
 @kernel
 def hand_order(card: int, skill: int) -> int:
     """By the rank that a card plays at, then suit, then printed rank."""
-    return rank_played(card, skill) << 8 | (card & 3) << 6 | card
+    return (rank_played(card, skill) << 8) | (suit_of(card) << 6) | card
 
 
 @kernel
@@ -60,7 +69,7 @@ def deal(state: State, rules: Rules) -> None:
     for seat in range(rules.players):
         hand, skill = state.hands[seat], rules.skills[seat]
         for place in range(seat, rules.cards_dealt, rules.players):
-            card, slot = state.deck[place], state.counts[seat] + 0
+            card, slot = state.deck[place], whole(state.counts[seat])
             if card != NO_CARD:
                 while slot and hand_order(hand[slot - 1], skill) > hand_order(card, skill):
                     hand[slot] = hand[slot - 1]
@@ -70,16 +79,23 @@ def deal(state: State, rules: Rules) -> None:
 
 
 @kernel
+def beats(card: int, skill: int, top_rank: int) -> bool:
+    by_skill = (skill == DIAMONDS_BEAT_FACES) & (top_rank >= JACK) & (top_rank <= KING) & has_suit(card, DIAMONDS)
+    return (rank_played(card, skill) > top_rank) | by_skill
+
+
+@kernel
 def legal(state: State, rules: Rules, mask: Array) -> None:
-    seat = state.to_act
-    skill = rules.skills[seat]
-    diamonds_beat = skill == DIAMONDS_BEAT_FACES and JACK <= state.top_rank <= KING
-    can_play = False
+    seat, can_play = state.to_act, False
     for slot in range(state.counts[seat]):
-        card = state.hands[seat, slot]
-        if rank_played(card, skill) > state.top_rank or (diamonds_beat and has_suit(card, DIAMONDS)):
-            mask[slot] = can_play = True
+        mask[slot] = playable = beats(state.hands[seat, slot], rules.skills[seat], state.top_rank)
+        can_play |= playable
     mask[rules.pass_action] = state.top_rank != NO_RANK and not (rules.forced_play and can_play)
+
+
+@RowKernel
+def find_beating(card: int, skill: int, top_rank: int, out: Array) -> None:
+    out[card] = beats(card, skill, top_rank)
 
 
 @kernel
@@ -123,7 +139,6 @@ def put_rank(obs: Array, at: int, rank: int) -> None:
 
 @kernel
 def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
-    clear(obs)
     for slot in range(state.counts[seat]):
         card = state.hands[seat, slot]
         put_rank(obs, rules.at_hand + RANK_COUNT * slot, rank_played(card, rules.skills[seat]))
@@ -150,3 +165,6 @@ def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
         for slot in range(state.counts[other]):
             for rank in range(rank_played(state.hands[other, slot], rules.skills[other]) + 1):
                 out[RANK_COUNT * (offset - 1) + rank] += 1
+
+
+KERNELS = Kernels(deal=deal, legal=legal, apply=apply, payoffs=payoffs, observe=observe, reveal=reveal)

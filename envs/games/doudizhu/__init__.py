@@ -1,33 +1,35 @@
 """Dou Dizhu's two ids: the whole game, and the play alone as the published benchmarks have it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
 import numpy as np
 
-from ...cards import NO_CARD, show_cards
-from ...engine.compiler import Array
-from ...engine.game import (
-    DECK_PLACES,
+from ...engine.hands import check_hand_size, listed_hands
+from ...engine.state import DECK_PLACES
+from ...kit import (
+    FULL_DECK,
+    NO_CARD,
     NOBODY,
     OVER,
+    Array,
     Game,
+    InputError,
+    Move,
+    Phrase,
+    Pile,
+    Place,
+    Scene,
     State,
-    check_hand_size,
-    listed_hands,
+    check_choice,
     option,
-    plain_move,
 )
-from ...engine.layout import Layout
-from ...engine.scene import Phrase, Pile, Place, Scene
-from ...errors import InputError, check_choice
+from ...spelling import plain_move
 from . import combinations as c
-from . import rules as kernels
 from .notation import (
-    KIND_NAMES,
     RANK_OF,
+    SUITED,
     actions_of_move,
     give_suits,
     ranks_in,
@@ -37,31 +39,40 @@ from .notation import (
     reading,
     show_ranks,
 )
-from .rules import BOTTOM
+from .rules import BOTTOM, KERNELS, LAYOUT, STATE
+from .words import KIND_NAMES, PAGE, PLAY_PAGE, SYNONYMS
+
+
+def _action_name(action: int) -> str:
+    if action >= c.FIRST_BID:
+        return f"bid {action - c.FIRST_BID + 1}"
+    if action >= c.FIRST_KICKER:
+        return f"kicker {c.RANK_NAMES[action - c.FIRST_KICKER]}"
+    kind = c.KIND[action]
+    kickers = f" with {KIND_NAMES[kind].en.split()[-1]}" if c.KICKERS[kind] else ""
+    return show_ranks(ranks_of_body(action)) + kickers or "pass"
 
 
 @dataclass(frozen=True)
 class DouDizhu(Game):
     id = "DouDizhu-v0"
     title = Phrase("Dou Dizhu: bid for the landlord's seat, then one against two", "斗地主")
-    state_dtype = kernels.STATE
-    kernels = kernels
-    players: ClassVar[int] = 3
-    actions = c.ACTIONS
+    page = PAGE
+    state_dtype = STATE
+    kernels = KERNELS
+    layout = LAYOUT
+    action_names = tuple(map(_action_name, range(c.ACTIONS)))
+    players, hand_size, board, deck = 3, 17, 3, FULL_DECK
     hidden_size = 128
-    hand_sizes = range(17, 18)
-    deck_size = cards_dealt = 54
-
-    @property
-    def layout(self) -> Layout:
-        return kernels.LAYOUT
+    sorted_hands = ranks_only = True
+    synonyms = SYNONYMS
 
     @property
     def lowest_payoff(self) -> float:
         # A landlord who bid 3 loses after 13 bombs and rockets: three hands cannot hold all 14.
         return -2.0 * 3 * 2**13
 
-    def constants(self) -> dict[str, Any]:
+    def constants(self) -> Mapping[str, int]:
         return {"auction": True, "bombs_double": True}
 
     def stack_deck(self, hands: Sequence[str]) -> Array:
@@ -71,42 +82,58 @@ class DouDizhu(Game):
         check_hand_size("the bottom", bottom, range(3, 4))
         return _stacked(piles, bottom)
 
-    def dealt(self, deck: Array, seat: int) -> list[int]:
-        places = [*deck[seat:BOTTOM:3].tolist(), *(deck[BOTTOM + 3 :].tolist() if seat == 0 else [])]
-        return [card for card in places if card != NO_CARD]
+    def places(self, seat: int) -> Sequence[int]:
+        return [*range(seat, BOTTOM, 3), *(range(BOTTOM + 3, BOTTOM + 6) if seat == 0 else ())]
 
-    def hands(self, deck: Array) -> list[str]:
-        return [*super().hands(deck), show_cards(_bottom(deck))]
+    def in_order(self, cards: Iterable[int]) -> list[int]:
+        return sorted(cards, key=lambda card: (RANK_OF[card], card))
 
-    def in_order(self, cards: list[int]) -> list[int]:
-        return sorted(cards, key=_order)
+    def seen(self, state: State, seat: int) -> Iterable[int]:
+        return self.dealt(state.deck, seat) + (self.dealt_board(state.deck) if state.landlord != NOBODY else [])
 
-    def action_name(self, state: State, action: int) -> str:
-        if action >= c.FIRST_BID:
-            return f"bid {action - c.FIRST_BID + 1}"
-        if action >= c.FIRST_KICKER:
-            return f"kicker {c.RANK_NAMES[action - c.FIRST_KICKER]}"
-        kind = c.KIND[action]
-        kickers = f" with {KIND_NAMES[kind].en.split()[-1]}" if c.KICKERS[kind] else ""
-        return show_ranks(ranks_of_body(action)) + kickers or "pass"
+    def cards_in_play(self, deck: Array) -> Sequence[int]:
+        """Cards that `hands=` gives to nobody are known to be out of play."""
+        return [card for card in deck.tolist() if card != NO_CARD]
 
-    def move_name(self, state: State, actions: Sequence[int]) -> str:
-        if actions[0] == c.PASS or actions[0] >= c.FIRST_BID:
-            return self.action_name(state, actions[0])
+    def held(self, state: State, seat: int) -> list[int]:
+        """The bottom leaves first and the rest as shuffled, so that the suit of a played card tells nothing."""
+        return (self.dealt_board(state.deck) if seat == state.landlord else []) + self.dealt(state.deck, seat)
+
+    def alike(self, card: int) -> Sequence[int]:
+        return SUITED[RANK_OF[card]]
+
+    def read_cards(self, text: str) -> list[Sequence[int]]:
+        return [SUITED[rank] if card is None else [card] for rank, card in read_cards(text, in_a_move=True)]
+
+    def _ranks(self, state: State, actions: Sequence[int]) -> list[int]:
+        """The ranks of the move that these actions make, begin or complete."""
+        if actions[0] >= c.FIRST_BID:
+            return []
         if state.kickers_left:
             body, kickers, ranks = state.body, actions, ranks_of_move(state.half_move)
         else:
             body, kickers, ranks = actions[0], actions[1:], ranks_of_body(actions[0])
-        copies = int(c.KICKER_COPIES[c.KIND[body]])
-        return show_ranks(ranks + [kicker - c.FIRST_KICKER for kicker in kickers] * copies)
+        return ranks + [kicker - c.FIRST_KICKER for kicker in kickers] * int(c.KICKER_COPIES[c.KIND[body]])
+
+    def move_name(self, state: State, actions: Sequence[int]) -> str:
+        return show_ranks(self._ranks(state, actions)) or self.action_names[actions[0]]
+
+    def move_cards(self, state: State, actions: Sequence[int]) -> Sequence[int]:
+        return [SUITED[rank][0] for rank in self._ranks(state, actions)]
+
+    def move_phrase(self, state: State, actions: Sequence[int]) -> Phrase:
+        name = self.move_name(state, actions)
+        if actions[0] == c.PASS:
+            return Phrase(name, "不叫" if state.landlord == NOBODY else "不出")
+        return Phrase(name, f"叫 {actions[0] - c.FIRST_BID + 1} 分" if actions[0] >= c.FIRST_BID else name)
 
     def mid_move(self, state: State) -> bool:
         return bool(state.kickers_left)
 
     def parse_move(self, state: State, text: str) -> list[int]:
-        if plain_move(text).startswith(("pass", "bid")):
+        if plain_move(text, SYNONYMS).startswith(("pass", "bid")):
             return super().parse_move(state, text)
-        ranks = [rank for rank, _ in read_cards(text)]
+        ranks = [rank for rank, _ in read_cards(text, in_a_move=True)]
         if (actions := reading(ranks)) is None:
             raise InputError("it is not a combination", "不是合法的牌型")
         begun = ranks_of_move(state.half_move)
@@ -142,22 +169,23 @@ class DouDizhu(Game):
             return Phrase("its kickers are not in the hand", "手里没有可带的牌")
         return Phrase(f"it does not beat {top}", f"压不过 {top}")
 
-    def scene(self, state: State, viewer: int | None) -> Scene:
-        scene = Scene([])
-        bottom = sorted(_bottom(state.deck), key=_order)
+    def scene(self, state: State, viewer: int | None, log: Sequence[Move]) -> Scene:
+        scene, bottom = Scene([]), self.in_order(self.dealt_board(state.deck))
+        laid = {card for move in log for card in move.cards}
         for seat in range(3):
-            cards = sorted(self.dealt(state.deck, seat) + (bottom if seat == state.landlord else []), key=_order)
-            gone = _take(cards, ranks_in(state.played[seat]))
+            cards = [card for card in self.held(state, seat) if card not in laid]
+            if named := _take(cards, ranks_of_move(state.half_move) if seat == state.to_act else []):
+                scene.piles.append(Pile(Phrase("half-made move", "正在出的牌"), self.in_order(named)))
             shown = viewer in (None, seat) or state.to_act == OVER
-            scene.places.append(Place(cards if shown else [NO_CARD] * len(cards), self._notes(state, seat)))
-            half = ranks_of_move(state.half_move) if seat == state.to_act else []
-            named = _take(gone, half, latest=True)
-            if named:
-                scene.piles.append(Pile(Phrase("half-made move", "正在出的牌"), named))
-            if state.top and seat == state.top_seat:
+            scene.places.append(
+                Place(self.in_order(cards) if shown else [NO_CARD] * len(cards), self._notes(state, seat))
+            )
+            plays = [move.cards for move in log if move.seat == seat and move.cards]
+            if plays and state.top and seat == state.top_seat:
                 kind = KIND_NAMES[c.KIND[state.top]]
-                label = Phrase(f"{kind.en} of seat {seat}", f"座位 {seat} 的{kind.zh}")
-                scene.piles.append(Pile(label, _take(gone, ranks_of_move(state.top_move), latest=True)))
+                scene.piles.append(
+                    Pile(Phrase(f"{kind.en} of {{seat}}", f"{{seat}} 的{kind.zh}", seat=seat), list(plays[-1]))
+                )
         if bottom:
             shown = viewer is None or state.landlord != NOBODY or state.to_act == OVER
             scene.piles.append(Pile(Phrase("bottom", "底牌"), bottom if shown else [NO_CARD] * 3))
@@ -176,11 +204,12 @@ class DouDizhu(Game):
 class DouDizhuPlay(DouDizhu):
     id = "DouDizhuPlay-v0"
     title = Phrase("Dou Dizhu without the auction, as in the published benchmarks", "斗地主（不叫分）")
+    page = PLAY_PAGE
 
     scoring: str = option("points", '"points", or "win", where bombs do not double')
 
     def __post_init__(self) -> None:
-        self._settle("scoring", check_choice("scoring", self.scoring, ["points", "win"]))
+        self.settle("scoring", check_choice("scoring", self.scoring, ["points", "win"]))
 
     @property
     def lowest_payoff(self) -> float:
@@ -190,7 +219,7 @@ class DouDizhuPlay(DouDizhu):
     def sides(self) -> dict[str, tuple[int, ...]]:
         return {"landlord": (0,), "peasants": (1, 2)}
 
-    def constants(self) -> dict[str, Any]:
+    def constants(self) -> Mapping[str, int]:
         return {"auction": False, "bombs_double": self.scoring == "points"}
 
     def stack_deck(self, hands: Sequence[str]) -> Array:
@@ -221,18 +250,6 @@ def _stacked(piles: list[list[int]], bottom: list[int]) -> Array:
     return deck
 
 
-def _bottom(deck: Array) -> list[int]:
-    return [card for card in deck[BOTTOM : BOTTOM + 3].tolist() if card != NO_CARD]
-
-
-def _order(card: int) -> tuple[int, int]:
-    return RANK_OF[card], card
-
-
-def _take(cards: list[int], ranks: list[int], latest: bool = False) -> list[int]:
-    """Remove cards of these ranks from sorted cards. The lowest suit leaves a hand, so the highest left it latest."""
-    taken = []
-    for rank in ranks:
-        taken.append([card for card in cards if RANK_OF[card] == rank][-latest])
-        cards.remove(taken[-1])
-    return sorted(taken, key=_order)
+def _take(cards: list[int], ranks: list[int]) -> list[int]:
+    """Remove the first card of each of these ranks."""
+    return [cards.pop([RANK_OF[card] for card in cards].index(rank)) for rank in ranks]

@@ -13,7 +13,7 @@ RANK_NAMES = "3456789TJQKA2BR"
 ACE, TWO, SMALL, BIG = 11, 12, 13, 14
 ALL_RANKS = 0x7FFF
 ROW_RANKS = (1 << TWO) - 1  # rows run from 3 to A
-JOKERS = 1 << SMALL | 1 << BIG
+JOKERS = (1 << SMALL) | (1 << BIG)
 EVERY_COPY = 0x0001_0001_0001_0001  # times a rank set: all four copies of its ranks
 
 (NO_MOVE, SOLO, PAIR, TRIO, BOMB, ROCKET, STRAIGHT, PAIR_CHAIN, PLANE, TRIO_SOLO, TRIO_PAIR, PLANE_SOLOS, PLANE_PAIRS,
@@ -70,21 +70,21 @@ ACTIONS = FIRST_BID + 3
 @kernel
 def held(cards: int, copies: int) -> int:
     """The ranks held at least `copies` times."""
-    return cards >> 16 * (copies - 1) & ALL_RANKS
+    return (cards >> (16 * (copies - 1))) & ALL_RANKS
 
 
 @kernel
 def without(cards: int, ranks: int, copies: int) -> int:
     """The cards less `copies` (1 to 4) of each of the ranks, or as many as there are."""
     every = ranks * EVERY_COPY
-    return cards & ~every | (cards & every) >> 16 * (copies - 1) >> 16
+    return (cards & ~every) | ((cards & every) >> (16 * (copies - 1)) >> 16)  # in two shifts, as one of 64 is undefined
 
 
 @kernel
 def plus(cards: int, ranks: int, copies: int) -> int:
     """The cards and `copies` (1 to 4) more of each of the ranks."""
     every = ranks * EVERY_COPY
-    return cards & ~every | (cards & every) << 16 * (copies - 1) << 16 | every >> 16 * (4 - copies)
+    return (cards & ~every) | ((cards & every) << (16 * (copies - 1)) << 16) | (every >> (16 * (4 - copies)))
 
 
 @kernel
@@ -93,6 +93,19 @@ def union(cards: int, more: int) -> int:
     for copies in range(1, 5):
         cards = plus(cards, held(more, copies), 1)
     return cards
+
+
+@kernel
+def difference(cards: int, part: int) -> int:
+    """A card set without a part of it."""
+    for copies in range(1, 5):
+        cards = without(cards, held(part, copies), 1)
+    return cards
+
+
+@kernel
+def has_rocket(cards: int) -> bool:
+    return (cards & JOKERS) == JOKERS
 
 
 @kernel
@@ -107,14 +120,14 @@ def spare_kickers(hand: int, kind: int, body: int) -> int:
     others = hand & ~(body * EVERY_COPY)
     if KICKER_COPIES[kind] == 2:
         return held(others, 2)
-    lengthening = (body << 1 | body >> 1) & ROW_RANKS
-    return others & ~(ALL_RANKS << 48 | lengthening << 32)
+    lengthening = ((body << 1) | (body >> 1)) & ROW_RANKS
+    return others & ~((ALL_RANKS << 48) | (lengthening << 32))
 
 
 @kernel
 def count_kickers(spare: int) -> int:
     """How many of the spare kickers one move can take: never both jokers."""
-    return count_bits(spare) - (spare & JOKERS == JOKERS)
+    return count_bits(spare) - has_rocket(spare)
 
 
 @kernel
@@ -160,7 +173,7 @@ def row_starts(ranks: int, length: int) -> int:
 def higher_bodies(hand: int, action: int) -> int:
     """Where the hand's plays of the same kind and length as a body, but higher, start."""
     kind, length = KIND[action], LENGTH[action]
-    starts = row_starts(held(hand, COPIES[kind]), length) & -2 << RANK[action]
+    starts = row_starts(held(hand, COPIES[kind]), length) & (-2 << RANK[action])
     return with_enough_kickers(hand, kind, length, starts)
 
 
@@ -171,5 +184,5 @@ def check_kickers(i: int, actions: Array, allowed: Array) -> None:
     spare = spare_kickers(ALL_RANKS * EVERY_COPY, kind, row(RANK[actions[0]], LENGTH[actions[0]]))
     allowed[i] = True
     for place in range(1, len(actions)):
-        allowed[i] &= spare >> actions[place] - FIRST_KICKER & 1 == 1
+        allowed[i] &= ((spare >> (actions[place] - FIRST_KICKER)) & 1) == 1
         spare = spare_after(spare, actions[place] - FIRST_KICKER)

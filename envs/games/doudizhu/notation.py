@@ -6,28 +6,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ...cards import BIG_JOKER, RANKS, SMALL_JOKER, find_card, refuse_repeats, words
-from ...engine.scene import Phrase
+from ...cards import BIG_JOKER, RANKS, SMALL_JOKER, SPELLINGS, find_card, refuse_repeats, words
 from ...errors import InputError, quoted
 from . import combinations as c
 from .combinations import RANK_NAMES
 
-KIND_NAMES = {
-    c.SOLO: Phrase("solo", "单张"),
-    c.PAIR: Phrase("pair", "对子"),
-    c.TRIO: Phrase("trio", "三张"),
-    c.BOMB: Phrase("bomb", "炸弹"),
-    c.ROCKET: Phrase("rocket", "王炸"),
-    c.STRAIGHT: Phrase("straight", "顺子"),
-    c.PAIR_CHAIN: Phrase("pair chain", "连对"),
-    c.PLANE: Phrase("plane", "飞机"),
-    c.TRIO_SOLO: Phrase("trio with solo", "三带一"),
-    c.TRIO_PAIR: Phrase("trio with pair", "三带一对"),
-    c.PLANE_SOLOS: Phrase("plane with solos", "飞机带单"),
-    c.PLANE_PAIRS: Phrase("plane with pairs", "飞机带对"),
-    c.FOUR_SOLOS: Phrase("four with solos", "四带二"),
-    c.FOUR_PAIRS: Phrase("four with pairs", "四带两对"),
-}
 # For each rank, its cards from the lowest suit up.
 SUITED = [[4 * RANKS.index(name) + suit for suit in range(4)] for name in RANK_NAMES[:13]] + [
     [SMALL_JOKER],
@@ -35,6 +18,18 @@ SUITED = [[4 * RANKS.index(name) + suit for suit in range(4)] for name in RANK_N
 ]
 RANK_OF = {card: rank for rank, cards in enumerate(SUITED) for card in cards}
 _RANK_WORDS = {"10": "T", "小王": "B", "大王": "R", "王炸": "BR", "火箭": "BR"}
+_MORE_RANK_WORDS = {
+    "大小王": "BR",
+    "双王": "BR",
+    "雙王": "BR",
+    "对王": "BR",
+    **_RANK_WORDS,
+    "0": "T",
+    "X": "B",
+    "D": "R",
+}
+_SUITED_CARD = re.compile("|".join(sorted(SPELLINGS, key=len, reverse=True)))
+_PAIR = re.compile(r"一?[对對] ?(10|[02-9TJQKA])(?: ?\1)?(?! ?\1)")  # 对3 and 对33, but not 对333
 
 
 def show_ranks(ranks: Iterable[int]) -> str:
@@ -43,7 +38,7 @@ def show_ranks(ranks: Iterable[int]) -> str:
 
 def ranks_in(cards: int) -> list[int]:
     """The ranks of a card set, with repeats."""
-    return [rank for rank in range(15) for copy in range(4) if int(cards) >> 16 * copy + rank & 1]
+    return [rank for rank in range(15) for copy in range(4) if (int(cards) >> (16 * copy + rank)) & 1]
 
 
 def ranks_of_move(move: int) -> list[int]:
@@ -65,21 +60,34 @@ def ranks_of_body(action: int) -> list[int]:
     return list(range(rank, rank + length)) * int(c.COPIES[kind])
 
 
-def read_cards(text: str) -> list[tuple[int, int | None]]:
+def read_cards(text: str, in_a_move: bool = False) -> list[tuple[int, int | None]]:
     """Each typed card's rank, and the card itself where it was given a suit."""
-    found: list[tuple[int, int | None]] = []
-    for word in words(text):
-        if (card := find_card(word)) is not None:
-            found.append((RANK_OF[card], card))
-            continue
-        names = re.sub("|".join(_RANK_WORDS), lambda match: _RANK_WORDS[match[0]], word)
-        if not set(names) <= set(RANK_NAMES):
-            raise InputError(
-                f"unknown card in {quoted(word)}: write ranks out of {RANK_NAMES}, or cards such as 7H",
-                f"不认识 {quoted(word)}：请写点数（{RANK_NAMES}），或 7H、红桃7 这样的牌",
-            )
-        found += [(RANK_NAMES.index(name), None) for name in names]
-    return found
+    if in_a_move and words(text) in (["RJBJ"], ["BJRJ"]):  # as four ranks, it would be no combination
+        text = "BR"
+    line = " ".join(words(text, keep_case=True)).replace("w", "小王").replace("W", "大王").upper()
+    line = re.sub("[-+带帶]", " ", _PAIR.sub(r" \1\1 ", line))
+    return [card for word in line.split() for card in _read_word(word)]
+
+
+def _read_word(word: str) -> list[tuple[int, int | None]]:
+    """Suits and ranks share letters, so the order matters: `D2` is one card, `JJRJ` four, and `333D` has a joker."""
+    if (card := find_card(word)) is not None:
+        return [(RANK_OF[card], card)]
+    if ranks := _ranks(word, _RANK_WORDS):
+        return ranks
+    if not _SUITED_CARD.sub("", word):
+        return [(RANK_OF[SPELLINGS[spelled]], SPELLINGS[spelled]) for spelled in _SUITED_CARD.findall(word)]
+    if ranks := _ranks(word, _MORE_RANK_WORDS):
+        return ranks
+    raise InputError(
+        f"unknown card in {quoted(word)}: write ranks out of {RANK_NAMES}, or cards such as 7H",
+        f"不认识 {quoted(word)}：请写点数（{RANK_NAMES}），或 7H、红桃7 这样的牌",
+    )
+
+
+def _ranks(word: str, rank_words: dict[str, str]) -> list[tuple[int, int | None]]:
+    names = re.sub("|".join(rank_words), lambda match: rank_words[match[0]], word)
+    return [(RANK_NAMES.index(name), None) for name in names] if set(names) <= set(RANK_NAMES) else []
 
 
 def give_suits(hands: Sequence[list[tuple[int, int | None]]]) -> list[list[int]]:

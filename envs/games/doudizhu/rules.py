@@ -10,11 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from ...cards import NO_CARD
 from ...engine.bits import add_bits, count_bits, put_32_bits, put_bits, put_bytes
-from ...engine.compiler import Array, kernel
-from ...engine.game import NOBODY, OVER, Rules, State, seats_after, state_dtype
-from ...engine.layout import Field, Layout
+from ...kit import (
+    NO_CARD,
+    NOBODY,
+    OVER,
+    Array,
+    Field,
+    Kernels,
+    Layout,
+    Rules,
+    State,
+    kernel,
+    seats_after,
+    state_dtype,
+    whole,
+)
 from . import combinations as c
 from .combinations import held, plus, row, without
 from .notation import RANK_OF
@@ -69,6 +80,7 @@ LAYOUT = Layout(
     Field("history", (HISTORY, 8), "the last 15 moves of the play, the latest first", _MOVE_HIGH),
 )
 AT: Any = namedtuple("AT", LAYOUT.starts())(**LAYOUT.starts())
+_TWO_ROWS = 0x7FFF_0000_7FFF
 _RANK_OF = np.array([RANK_OF[card] for card in range(54)], np.int8)
 
 
@@ -87,11 +99,16 @@ def card_set(deck: Array, start: int, stop: int, stride: int) -> int:
 
 
 @kernel
-def deal(state: State, rules: Rules) -> None:
+def read_deck(state: State) -> None:
     state.bottom = card_set(state.deck, BOTTOM, BOTTOM + 3, 1)
     for seat in range(3):
         state.hands[seat] = card_set(state.deck, seat, BOTTOM, 3)
     state.hands[0] = c.union(state.hands[0], card_set(state.deck, BOTTOM + 3, BOTTOM + 6, 1))
+
+
+@kernel
+def deal(state: State, rules: Rules) -> None:
+    read_deck(state)
     state.in_hands = c.union(c.union(state.hands[0], state.hands[1]), c.union(state.hands[2], state.bottom))
     state.landlord = NOBODY
     if not rules.auction:
@@ -122,7 +139,7 @@ def legal(state: State, rules: Rules, mask: Array) -> None:
         kind = c.KIND[state.top]
         if kind != c.ROCKET:
             put_bits(mask, state.top - c.RANK[state.top], c.higher_bodies(hand, state.top))
-            bombs = (0 if kind == c.BOMB else held(hand, 4)) | (hand & c.JOKERS == c.JOKERS) << 13
+            bombs = (0 if kind == c.BOMB else held(hand, 4)) | (c.has_rocket(hand) << 13)
             if bombs:
                 add_bits(mask, c.FIRST_BOMB, bombs)
 
@@ -132,11 +149,11 @@ def legal_leads(hand: int, mask: Array) -> None:
     """Every body in the hand, in the order of the actions, as `put_bits` needs."""
     for kind in range(c.SOLO, c.BOMB + 1):
         put_bits(mask, c.FIRST_ACTION[kind, 1], held(hand, c.COPIES[kind]))
-    mask[c.ROCKET_ACTION] = hand & c.JOKERS == c.JOKERS
+    mask[c.ROCKET_ACTION] = c.has_rocket(hand)
     for kind in range(c.STRAIGHT, c.PASSED):
         if not held(hand, c.COPIES[kind]):
             return  # the later kinds need as many copies, or more
-        length = c.SHORTEST[kind] + 0
+        length = whole(c.SHORTEST[kind])
         starts = c.row_starts(held(hand, c.COPIES[kind]), length)
         while starts and length <= c.LONGEST[kind]:
             put_bits(mask, c.FIRST_ACTION[kind, length], c.with_enough_kickers(hand, kind, length, starts))
@@ -192,7 +209,7 @@ def lay_down(state: State, ranks: int, copies: int) -> None:
 def begin_move(state: State, body: int) -> None:
     kind, rank, length = c.KIND[body], c.RANK[body], c.LENGTH[body]
     state.body = body
-    state.half_move = kind | (rank + 1) << 8 * RANK_BYTE | length << 8 * LENGTH_BYTE
+    state.half_move = kind | ((rank + 1) << (8 * RANK_BYTE)) | (length << (8 * LENGTH_BYTE))
     state.kickers_left = c.KICKERS[kind] * length
     state.spare = c.spare_kickers(state.hands[state.to_act], kind, row(rank, length))
     state.bombs += (kind == c.BOMB) | (kind == c.ROCKET)
@@ -203,7 +220,7 @@ def begin_move(state: State, body: int) -> None:
 def name_kicker(state: State, rank: int) -> None:
     kind = c.KIND[state.body]
     named = c.KICKERS[kind] * c.LENGTH[state.body] - state.kickers_left
-    state.half_move |= (rank + 1) << 8 * (KICKER_BYTES + named)
+    state.half_move |= (rank + 1) << (8 * (KICKER_BYTES + named))
     state.kickers_left -= 1
     state.spare = c.spare_after(state.spare, rank)
     lay_down(state, 1 << rank, c.KICKER_COPIES[kind])
@@ -231,7 +248,7 @@ def payoffs(state: State, rules: Rules, out: Array) -> None:
 
 @kernel
 def put_cards(obs: Array, at: int, cards: int) -> None:
-    rows = cards & 0x7FFF_0000_7FFF | cards >> 1 & 0x7FFF_0000_7FFF << 15  # two rows of 15 in each half
+    rows = (cards & _TWO_ROWS) | ((cards >> 1) & (_TWO_ROWS << 15))  # two rows of 15 in each half
     put_32_bits(obs, at, rows)
     put_32_bits(obs, at + 30, rows >> 32)
 
@@ -246,26 +263,23 @@ def seat_bit(seat: int, other: int) -> int:
 def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
     """Fields are written in their order, since `put_bits` runs past the end of a short one."""
     second, third = after(seat), after(after(seat))
-    hand, unseen = state.hands[seat], state.in_hands
-    for copies in range(1, 5):
-        unseen = without(unseen, held(hand, copies), 1)
-    put_cards(obs, AT.hand, hand)
-    put_cards(obs, AT.unseen, unseen)
+    put_cards(obs, AT.hand, state.hands[seat])
+    put_cards(obs, AT.unseen, c.difference(state.in_hands, state.hands[seat]))
     put_cards(obs, AT.played, state.played[seat])
     put_cards(obs, AT.played + 60, state.played[second])
     put_cards(obs, AT.played + 120, state.played[third])
     landlord, top = state.landlord, state.top_move
     put_cards(obs, AT.bottom, 0 if landlord == NOBODY else state.bottom)
-    top_rank = row(0, top >> 8 * RANK_BYTE & 0xFF)
-    put_32_bits(obs, AT.top_kind, 1 << (top & 0xFF) >> 1 | top_rank << AT.top_rank - AT.top_kind)
+    top_rank = row(0, (top >> (8 * RANK_BYTE)) & 0xFF)
+    put_32_bits(obs, AT.top_kind, ((1 << (top & 0xFF)) >> 1) | (top_rank << (AT.top_rank - AT.top_kind)))
     seats = seat_bit(seat, state.top_seat if top else NOBODY)
-    seats |= seat_bit(seat, landlord) << AT.landlord - AT.top_seat
-    seats |= (0 if landlord == NOBODY else seat_bit(landlord, seat)) << AT.role - AT.top_seat
-    seats |= 1 << seat << AT.seat - AT.top_seat
-    seats |= seat_bit(seat, state.to_act) << AT.to_act - AT.top_seat
-    bids = state.bids[seat] | state.bids[second] << 3 | state.bids[third] << 6
-    put_32_bits(obs, AT.top_seat, seats | bids << AT.bids - AT.top_seat)
-    for offset, other in ((0, seat + 0), (1, second), (2, third)):
+    seats |= seat_bit(seat, landlord) << (AT.landlord - AT.top_seat)
+    seats |= (0 if landlord == NOBODY else seat_bit(landlord, seat)) << (AT.role - AT.top_seat)
+    seats |= (1 << seat) << (AT.seat - AT.top_seat)
+    seats |= seat_bit(seat, state.to_act) << (AT.to_act - AT.top_seat)
+    bids = state.bids[seat] | (state.bids[second] << 3) | (state.bids[third] << 6)
+    put_32_bits(obs, AT.top_seat, seats | (bids << (AT.bids - AT.top_seat)))
+    for offset, other in ((0, whole(seat)), (1, second), (2, third)):
         obs[AT.cards_left + offset] = count_bits(state.hands[other])
         obs[AT.plays + offset] = state.plays[other]
     obs[AT.bombs] = state.bombs
@@ -280,5 +294,46 @@ def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
 def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
     """The next two seats' hands, each as four rows of 16."""
     for copies in range(4):
-        put_bits(out, 16 * copies, state.hands[after(seat)] >> 16 * copies)
-        put_bits(out, 64 + 16 * copies, state.hands[after(after(seat))] >> 16 * copies)
+        put_bits(out, 16 * copies, state.hands[after(seat)] >> (16 * copies))
+        put_bits(out, 64 + 16 * copies, state.hands[after(after(seat))] >> (16 * copies))
+
+
+@kernel
+def exchange(state: State, rules: Rules) -> None:
+    """A seat may pass whatever it holds, so the moves tell nothing of the cards that are left."""
+    read_deck(state)
+    for seat in range(3):
+        given = c.union(state.hands[seat], state.bottom) if seat == state.landlord else state.hands[seat]
+        state.hands[seat] = c.difference(given, state.played[seat])
+    if state.kickers_left:
+        state.spare = spare_now(state)
+
+
+@kernel
+def spare_now(state: State) -> int:
+    """The spare kickers of a half-made move, worked out from the hand that is left."""
+    kind, hand = c.KIND[state.body], state.hands[state.to_act]
+    named = c.KICKERS[kind] * c.LENGTH[state.body] - state.kickers_left
+    for kicker in range(named):
+        hand = plus(hand, 1 << kicker_rank(state.half_move, kicker), c.KICKER_COPIES[kind])
+    spare = c.spare_kickers(hand, kind, row(c.RANK[state.body], c.LENGTH[state.body]))
+    for kicker in range(named):
+        spare = c.spare_after(spare, kicker_rank(state.half_move, kicker))
+    return spare
+
+
+@kernel
+def kicker_rank(move: int, kicker: int) -> int:
+    return ((move >> (8 * (KICKER_BYTES + kicker))) & 0xFF) - 1
+
+
+KERNELS = Kernels(
+    deal=deal,
+    legal=legal,
+    apply=apply,
+    payoffs=payoffs,
+    observe=observe,
+    reveal=reveal,
+    exchange=exchange,
+    overwrites=True,
+)

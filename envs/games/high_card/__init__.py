@@ -1,24 +1,44 @@
 """HighCard: one card each, and betting."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
-from ...cards import NO_CARD
-from ...engine.bits import clear as clear
-from ...engine.bits import count_bits as count_bits
-from ...engine.compiler import Array as Array
-from ...engine.compiler import kernel as kernel
-from ...engine.game import NOBODY, OVER, Game, State, is_list, option
-from ...engine.game import Rules as Rules
-from ...engine.game import seats_after as seats_after
-from ...engine.game import state_dtype as state_dtype
-from ...engine.layout import Field, Layout
-from ...engine.scene import Phrase, Place, Scene
-from ...errors import InputError, check_int, quoted
-from . import rules as kernels
-from .rules import FIRST_BET, MAX_CHIPS, MAX_LAPS, MAX_PLAYERS, MAX_ROUNDS, MAX_SIZES, NO_CAP, STATE, TURN_COLUMNS
+from ...errors import is_list, quoted
+from ...kit import (
+    NO_CARD,
+    NOBODY,
+    OVER,
+    Array,
+    Field,
+    Game,
+    InputError,
+    Layout,
+    Move,
+    Phrase,
+    Place,
+    Scene,
+    State,
+    check_int,
+    option,
+)
+from .rules import (
+    FIRST_BET,
+    KERNELS,
+    MAX_CHIPS,
+    MAX_LAPS,
+    MAX_PLAYERS,
+    MAX_ROUNDS,
+    MAX_SIZES,
+    NO_CAP,
+    STATE,
+    TURN_COLUMNS,
+)
+from .words import MOVES, PAGE, SYNONYMS
+
+_LOW_TO_HIGH = [*range(4, 52), *range(4)]  # the aces go last
 
 
 @dataclass(frozen=True)
@@ -26,9 +46,12 @@ class HighCard(Game):
     id = "HighCard-v0"
     title = Phrase("One card each, with bets, compares and all-ins", "单张比大小")
     state_dtype = STATE
-    kernels = kernels
+    kernels = KERNELS
+    page = PAGE
     bluffing = True
-    hand_sizes = range(1, 2)
+    hand_size = 1
+    synonyms = SYNONYMS
+    sitting_rules: ClassVar = {"rounds": MAX_ROUNDS}  # chips carry over only within an episode
 
     players: int = option(3, f"2 to {MAX_PLAYERS}")
     chips: int | tuple[int, ...] = option(1000, f"one number, or one for each seat: from ante to {MAX_CHIPS:,}")
@@ -38,21 +61,21 @@ class HighCard(Game):
     rounds: int = option(1, f"1 to {MAX_ROUNDS}: hands in one episode")
 
     def __post_init__(self) -> None:
-        self._settle("players", check_int("players", self.players, 2, MAX_PLAYERS))
-        self._settle("ante", check_int("ante", self.ante, 1, MAX_CHIPS))
-        self._settle("max_laps", check_int("max_laps", self.max_laps, 1, MAX_LAPS))
-        self._settle("rounds", check_int("rounds", self.rounds, 1, MAX_ROUNDS))
+        self.settle("players", check_int("players", self.players, 2, MAX_PLAYERS))
+        self.settle("ante", check_int("ante", self.ante, 1, MAX_CHIPS))
+        self.settle("max_laps", check_int("max_laps", self.max_laps, 1, MAX_LAPS))
+        self.settle("rounds", check_int("rounds", self.rounds, 1, MAX_ROUNDS))
         chips: Any = self.chips
         name = "chips (at least the ante)"
         if not is_list(chips):
-            self._settle("chips", check_int(name, chips, self.ante, MAX_CHIPS))
+            self.settle("chips", check_int(name, chips, self.ante, MAX_CHIPS))
         elif len(chips) == self.players:
-            self._settle("chips", tuple(check_int(name, stack, self.ante, MAX_CHIPS) for stack in chips))
+            self.settle("chips", tuple(check_int(name, stack, self.ante, MAX_CHIPS) for stack in chips))
         else:
             raise InputError(f"chips must be one number, or {self.players}, one for each seat: not {quoted(chips)}")
         if not is_list(self.bet_sizes) or len(self.bet_sizes) > MAX_SIZES:
             raise InputError(f"bet_sizes must be a list of up to {MAX_SIZES} numbers, not {quoted(self.bet_sizes)}")
-        self._settle("bet_sizes", tuple(check_int("each of bet_sizes", size, 1, MAX_CHIPS) for size in self.bet_sizes))
+        self.settle("bet_sizes", tuple(check_int("each of bet_sizes", size, 1, MAX_CHIPS) for size in self.bet_sizes))
         if any(low >= high for low, high in pairwise(self.bet_sizes)):
             raise InputError(f"bet_sizes must be ascending, with no repeats, not {quoted(self.bet_sizes)}")
 
@@ -66,8 +89,8 @@ class HighCard(Game):
         return FIRST_BET + len(self.bet_sizes)
 
     @property
-    def actions(self) -> int:
-        return self.first_compare + self.players - 1
+    def hands_per_episode(self) -> int:
+        return self.rounds
 
     @property
     def action_set(self) -> str:
@@ -104,7 +127,7 @@ class HighCard(Game):
             Field("seat", seats, "own seat number"),
         )
 
-    def constants(self) -> dict[str, Any]:
+    def constants(self) -> Mapping[str, int | Sequence[int]]:
         return {
             "ante": self.ante,
             "max_laps": self.max_laps,
@@ -116,12 +139,37 @@ class HighCard(Game):
             "bet_sizes": self.bet_sizes + (0,) * (MAX_SIZES - len(self.bet_sizes)),
         }
 
-    def action_name(self, state: State, action: int) -> str:
+    def as_single_hand(self, obs: Array) -> None:
+        obs[..., self.layout["hands_left"]] = 0
+
+    def seen(self, state: State, seat: int) -> Iterable[int]:
+        return self.dealt(state.deck, seat) if (state.dealt_in >> seat) & 1 else []
+
+    def ruled_out(self, state: State, action: int, seat: int) -> Mapping[int, Iterable[int]]:
+        """A seat that took part in a compare knows on which side of its own card the other one is."""
+        pair = {int(state.to_act), self._compared(state, action)} if action >= self.first_compare else set()
+        if seat not in pair:
+            return {}
+        (other,) = pair - {seat}
+        own, theirs = (_LOW_TO_HIGH.index(state.deck[each]) for each in (seat, other))
+        return {other: _LOW_TO_HIGH[:own] if theirs > own else _LOW_TO_HIGH[own:]}
+
+    def _compared(self, state: State, action: int) -> int:
+        return (int(state.to_act) + action - self.first_compare + 1) % self.players
+
+    @cached_property
+    def action_names(self) -> Sequence[str]:
+        bets, compares = (f"bet {size}" for size in self.bet_sizes), (f"compare +{k}" for k in range(1, self.players))
+        return [*(move.en for move in MOVES), *bets, *compares]
+
+    def move_phrase(self, state: State, actions: Sequence[int]) -> Phrase:
+        action, name = actions[0], self.action_names[actions[0]]
         if action >= self.first_compare:
-            return f"compare +{action - self.first_compare + 1}"
-        return (
-            f"bet {self.bet_sizes[action - FIRST_BET]}" if action >= FIRST_BET else ("fold", "call", "all-in")[action]
-        )
+            places = action - self.first_compare + 1
+            return Phrase(
+                f"{name} with {{other}}", f"比牌 +{places}，对 {{other}}", other=self._compared(state, action)
+            )
+        return Phrase(name, f"加注 {self.bet_sizes[action - FIRST_BET]}") if action >= FIRST_BET else MOVES[action]
 
     def why_illegal(self, state: State, action: int) -> Phrase:
         chips, stake = state.chips[state.to_act], state.stake
@@ -130,27 +178,26 @@ class HighCard(Game):
         if chips <= stake:
             return Phrase(f"its {chips} chips are not above the stake, {stake}", f"筹码 {chips} 不多于注额 {stake}")
         if action >= self.first_compare:
-            other = (state.to_act + action - self.first_compare + 1) % self.players
-            return Phrase(f"seat {other} is out", f"座位 {other} 已经出局")
+            return Phrase("{other} is out", "{other} 已经出局", other=self._compared(state, action))
         return Phrase(
             f"a bet must be above the stake, {stake}, and below the chips left, {chips}",
             f"加注必须高于注额 {stake}，并且少于剩余筹码 {chips}",
         )
 
-    def scene(self, state: State, viewer: int | None) -> Scene:
+    def scene(self, state: State, viewer: int | None, log: Sequence[Move]) -> Scene:
         scene = Scene([])
         for seat in range(self.players):
             chips, paid, winner = state.chips[seat], state.paid[seat], state.beaten_by[seat]
             shown = viewer in (None, seat) or state.to_act == OVER
             place = Place([int(state.deck[seat]) if shown else NO_CARD], [Phrase(f"chips {chips}", f"筹码 {chips}")])
             place.notes.append(Phrase(f"paid {paid}", f"已下 {paid}"))
-            if not state.dealt_in >> seat & 1:
+            if not (state.dealt_in >> seat) & 1:
                 place = Place([], [place.notes[0], Phrase("sits out", "本局不参加")])
             elif winner != NOBODY:
-                place.notes.append(Phrase(f"lost to seat {winner}", f"比牌输给座位 {winner}"))
-            elif not state.live >> seat & 1:
+                place.notes.append(Phrase("lost to {winner}", "比牌输给{winner}", winner=winner))
+            elif not (state.live >> seat) & 1:
                 place.notes.append(Phrase("folded", "弃牌"))
-            elif state.all_in >> seat & 1:
+            elif (state.all_in >> seat) & 1:
                 place.notes.append(Phrase("all-in", "全下"))
             scene.places.append(place)
         if self.rounds > 1:

@@ -7,9 +7,8 @@ card takes the pot. With several rounds, chips carry over.
 
 import numpy as np
 
-from ...engine.bits import clear, count_bits
-from ...engine.compiler import Array, kernel
-from ...engine.game import NOBODY, OVER, Rules, State, seats_after, state_dtype
+from ...engine.bits import count_bits
+from ...kit import NOBODY, OVER, Array, Kernels, Rules, State, kernel, seats_after, state_dtype, whole
 
 MAX_PLAYERS, MAX_CHIPS, MAX_SIZES, MAX_LAPS, MAX_ROUNDS = 6, 1_000_000, 64, 10, 1000
 FOLD, CALL, ALL_IN, FIRST_BET = range(4)
@@ -40,6 +39,11 @@ def strength(card: int) -> int:
 
 
 @kernel
+def has(seats: int, seat: int) -> bool:
+    return (seats >> seat) & 1 == 1
+
+
+@kernel
 def pay(state: State, seat: int, chips: int) -> None:
     state.chips[seat] -= chips
     state.paid[seat] += chips
@@ -66,7 +70,7 @@ def next_turn(state: State, rules: Rules, start: int) -> int:
     """The first seat from `start` on that is owed a turn."""
     for offset in range(rules.players):
         seat = (start + offset) % rules.players
-        if state.live >> seat & 1:
+        if has(state.live, seat):
             if state.cap == NO_CAP:
                 return seat if state.turns[seat] < rules.max_laps else OVER
             if state.paid[seat] < state.cap:
@@ -83,12 +87,12 @@ def legal(state: State, rules: Rules, mask: Array) -> None:
         for size in range(rules.sizes):
             mask[FIRST_BET + size] = state.stake < rules.bet_sizes[size] < state.chips[seat]
         for offset in range(1, rules.players):
-            mask[rules.first_compare + offset - 1] = state.live >> (seat + offset) % rules.players & 1
+            mask[rules.first_compare + offset - 1] = has(state.live, (seat + offset) % rules.players)
 
 
 @kernel
 def apply(state: State, rules: Rules, action: int) -> None:
-    seat = state.to_act + 0
+    seat = whole(state.to_act)
     state.history[seat, state.turns[seat]] = action
     state.turns[seat] += 1
     if action == FOLD:
@@ -118,7 +122,7 @@ def settle(state: State, rules: Rules) -> None:
     winner, pot, can_pay = NOBODY, 0, 0
     for seat in range(rules.players):
         lost = state.paid[seat]
-        if state.live >> seat & 1:
+        if has(state.live, seat):
             lost = lost if state.cap == NO_CAP else min(lost, state.cap)
             if winner == NOBODY or strength(state.deck[seat]) > strength(state.deck[winner]):
                 winner = seat
@@ -151,16 +155,15 @@ def put_turn(rules: Rules, action: int, obs: Array, at: int) -> None:
 
 @kernel
 def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
-    clear(obs)
-    if state.dealt_in >> seat & 1:
+    if has(state.dealt_in, seat):
         for step in range(strength(state.deck[seat]) + 1):
             obs[rules.at_card + step] = 1
     pot = 0
     for other in range(rules.players):
         offset = seats_after(seat, other, rules.players)
         pot += state.paid[other]
-        obs[rules.at_live + offset] = state.live >> other & 1
-        obs[rules.at_all_in + offset] = state.all_in >> other & 1
+        obs[rules.at_live + offset] = has(state.live, other)
+        obs[rules.at_all_in + offset] = has(state.all_in, other)
         obs[rules.at_first + offset] = other == state.first
         obs[rules.at_to_act + offset] = other == state.to_act
         obs[rules.at_chips + offset] = state.chips[other] / rules.largest_stack
@@ -190,3 +193,6 @@ def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
         out[13 * (offset - 1)] = theirs > strength(state.deck[seat])
         for step in range(1, (theirs >> 2) + 1):
             out[13 * (offset - 1) + step] = 1
+
+
+KERNELS = Kernels(deal=deal, legal=legal, apply=apply, payoffs=payoffs, observe=observe, reveal=reveal)

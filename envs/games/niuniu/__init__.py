@@ -1,23 +1,31 @@
 """Niuniu: find the bull in five cards."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...cards import NO_CARD, parse_cards, show_cards
-from ...engine.bits import clear as clear
-from ...engine.bits import count_bits as count_bits
-from ...engine.compiler import Array as Array
-from ...engine.compiler import kernel as kernel
-from ...engine.game import OVER, Game, State, option
-from ...engine.game import Rules as Rules
-from ...engine.game import share_win as share_win
-from ...engine.game import state_dtype as state_dtype
-from ...engine.layout import Field, Layout
-from ...engine.scene import Phrase, Place, Scene
-from ...errors import InputError, check_bool, check_int
-from . import rules as kernels
-from .rules import BULL_NAMES, MAX_PLAYERS, NIUNIU, RANK_COUNT, STATE, TRIPLES
-from .rules import bull as bull
+from ...kit import (
+    FULL_DECK,
+    NO_CARD,
+    OVER,
+    STANDARD_DECK,
+    Field,
+    Game,
+    InputError,
+    Layout,
+    Move,
+    Phrase,
+    Place,
+    Scene,
+    State,
+    check_bool,
+    check_int,
+    option,
+    parse_cards,
+    show_cards,
+)
+from .rules import KERNELS, MAX_PLAYERS, NIUNIU, RANK_COUNT, STATE, TRIPLES
+from .words import BULL_NAMES, PAGE
 
 
 @dataclass(frozen=True)
@@ -25,21 +33,23 @@ class Niuniu(Game):
     id = "Niuniu-v0"
     title = Phrase("Niuniu: find the bull in five cards", "牛牛")
     state_dtype = STATE
-    kernels = kernels
+    kernels = KERNELS
+    page = PAGE
     actions = len(TRIPLES)
     lowest_payoff = -1.0
-    hand_sizes = range(5, 6)
+    hand_size = 5
+    sorted_hands = True
 
     players: int = option(3, f"2 to {MAX_PLAYERS}")
     jokers: bool = option(False, "True: 54 cards, not 52")
 
     def __post_init__(self) -> None:
-        self._settle("players", check_int("players", self.players, 2, MAX_PLAYERS))
-        self._settle("jokers", check_bool("jokers", self.jokers))
+        self.settle("players", check_int("players", self.players, 2, MAX_PLAYERS))
+        self.settle("jokers", check_bool("jokers", self.jokers))
 
     @property
-    def deck_size(self) -> int:
-        return 54 if self.jokers else 52
+    def deck(self) -> str:
+        return FULL_DECK if self.jokers else STANDARD_DECK
 
     @property
     def hidden_size(self) -> int:
@@ -56,10 +66,16 @@ class Niuniu(Game):
     def action_name(self, state: State, action: int) -> str:
         if state.to_act == OVER:
             return "cards " + " ".join(str(place + 1) for place in TRIPLES[action])
-        return show_cards(state.hands[state.to_act][TRIPLES[action]])
+        return show_cards(self.move_cards(state, [action]))
 
-    def sealed_moves(self, state: State) -> int:
-        return max(int(state.to_act), 0)
+    def move_cards(self, state: State, actions: Sequence[int]) -> Sequence[int]:
+        return list(state.hands[state.to_act][TRIPLES[actions[0]]])
+
+    def seen(self, state: State, seat: int) -> Iterable[int]:
+        return self.dealt(state.deck, seat)
+
+    def is_sealed(self, state: State, number: int) -> bool:
+        return bool(state.to_act != OVER)
 
     def parse_move(self, state: State, text: str) -> list[int]:
         cards, hand = parse_cards(text), state.hands[state.to_act].tolist()
@@ -69,10 +85,7 @@ class Niuniu(Game):
             raise InputError(f"it is not in the hand, which lacks {lacking}", f"手里没有 {lacking}")
         return [TRIPLES.tolist().index(sorted(hand.index(card) for card in cards))]
 
-    def why_illegal(self, state: State, action: int) -> Phrase:
-        raise AssertionError("every action is legal")
-
-    def scene(self, state: State, viewer: int | None) -> Scene:
+    def scene(self, state: State, viewer: int | None, log: Sequence[Move]) -> Scene:
         scene = Scene([])
         for seat in range(self.players):
             chosen = state.to_act == OVER or seat < state.to_act

@@ -8,27 +8,20 @@ from itertools import combinations
 
 import numpy as np
 
-from ...engine.bits import clear, count_bits
-from ...engine.compiler import Array, kernel
-from ...engine.game import OVER, Rules, State, share_win, state_dtype
-from ...engine.scene import Phrase
+from ...engine.bits import count_bits
+from ...kit import OVER, Array, Kernels, Rules, State, kernel, rank_of, share_win, state_dtype
 
 MAX_PLAYERS = 10
 RANK_COUNT = 14  # both jokers are the last
 NIUNIU = 10
 TRIPLES = np.array(list(combinations(range(5), 3)), np.int8)
-BULL_NAMES = [
-    Phrase("no bull", "没牛"),
-    *(Phrase(f"bull {bull}", f"牛{numeral}") for bull, numeral in enumerate("一二三四五六七八九", 1)),
-    Phrase("niuniu", "牛牛"),
-]
 
 STATE = state_dtype(hands=(np.int8, (MAX_PLAYERS, 5)), choices=(np.int8, MAX_PLAYERS), bulls=(np.int8, MAX_PLAYERS))
 
 
 @kernel
 def points(card: int) -> int:
-    return min((card >> 2) + 1, 10)
+    return min(rank_of(card) + 1, 10)
 
 
 @kernel
@@ -85,9 +78,8 @@ def payoffs(state: State, rules: Rules, out: Array) -> None:
 
 @kernel
 def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
-    clear(obs)
     for slot in range(5):
-        obs[rules.at_hand + RANK_COUNT * slot + (state.hands[seat, slot] >> 2)] = 1
+        obs[rules.at_hand + RANK_COUNT * slot + rank_of(state.hands[seat, slot])] = 1
     if state.to_act == OVER or seat < state.to_act:
         obs[rules.at_choice + state.choices[seat]] = 1
     obs[rules.at_seat + seat] = 1
@@ -100,3 +92,6 @@ def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
         for triple in range(len(TRIPLES)):
             for step in range(bull(state.hands[(seat + offset) % rules.players], triple)):
                 out[NIUNIU * (offset - 1) + step] = 1
+
+
+KERNELS = Kernels(deal=deal, legal=legal, apply=apply, payoffs=payoffs, observe=observe, reveal=reveal)

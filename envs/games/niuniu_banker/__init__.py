@@ -1,29 +1,28 @@
 """NiuniuBanker: Niuniu for stakes."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import numpy as np
-
-from ...cards import NO_CARD
-from ...engine.bits import clear as clear
-from ...engine.chance import lot as lot
-from ...engine.compiler import Array as Array
-from ...engine.compiler import kernel as kernel
-from ...engine.game import NOBODY, OVER, Game, State, option
-from ...engine.game import Rules as Rules
-from ...engine.game import seats_after as seats_after
-from ...engine.game import state_dtype as state_dtype
-from ...engine.layout import Field, Layout
-from ...engine.scene import Phrase, Place, Scene
-from ...errors import check_bool, check_int
-from ..niuniu.rules import BULL_NAMES as BULL_NAMES
+from ...kit import (
+    NO_CARD,
+    NOBODY,
+    OVER,
+    Field,
+    Game,
+    Layout,
+    Move,
+    Phrase,
+    Place,
+    Scene,
+    State,
+    check_bool,
+    check_int,
+    option,
+)
 from ..niuniu.rules import MAX_PLAYERS
-from ..niuniu.rules import points as points
-from ..niuniu.rules import take_sorted as take_sorted
-from . import rules as kernels
-from .rules import KIND_NAMES, KINDS, MOVES, STATE
+from .rules import KERNELS, KINDS, MOVES, STATE
+from .words import KIND_NAMES, MOVES_IN_CHINESE, PAGE
 
 
 @dataclass(frozen=True)
@@ -31,17 +30,18 @@ class NiuniuBanker(Game):
     id = "NiuniuBanker-v0"
     title = Phrase("Niuniu for stakes: bid for the bank on four cards", "抢庄牛牛")
     state_dtype = STATE
-    kernels = kernels
+    kernels = KERNELS
+    page = PAGE
     bluffing = True
-    actions = len(MOVES)
-    hand_sizes = range(5, 6)
+    action_names = MOVES
+    hand_size = 5
 
     players: int = option(3, f"2 to {MAX_PLAYERS}")
     special_hands: bool = option(False, "True: five small, bombs and five faces beat niuniu")
 
     def __post_init__(self) -> None:
-        self._settle("players", check_int("players", self.players, 2, MAX_PLAYERS))
-        self._settle("special_hands", check_bool("special_hands", self.special_hands))
+        self.settle("players", check_int("players", self.players, 2, MAX_PLAYERS))
+        self.settle("special_hands", check_bool("special_hands", self.special_hands))
 
     @property
     def hidden_size(self) -> int:
@@ -64,23 +64,25 @@ class NiuniuBanker(Game):
             Field("seat", self.players, "own seat number"),
         )
 
-    def constants(self) -> dict[str, Any]:
+    def constants(self) -> Mapping[str, int]:
         return {"special_hands": self.special_hands}
 
-    def action_name(self, state: State, action: int) -> str:
-        return MOVES[action]
+    def seen(self, state: State, seat: int) -> Iterable[int]:
+        return self.dealt(state.deck, seat)[:4]
 
-    def sealed_moves(self, state: State) -> int:
-        if state.to_act == OVER:
-            return 0
-        return int(state.to_act if state.banker == NOBODY else np.count_nonzero(state.bets))
+    def is_sealed(self, state: State, number: int) -> bool:
+        """The bids are shown once all are made, and the bets at the end."""
+        return bool(state.to_act != OVER and (state.banker == NOBODY or number >= self.players))
+
+    def move_phrase(self, state: State, actions: Sequence[int]) -> Phrase:
+        return Phrase(MOVES[actions[0]], MOVES_IN_CHINESE[actions[0]])
 
     def why_illegal(self, state: State, action: int) -> Phrase:
         if state.banker == NOBODY:
             return Phrase("bets come after the bidding", "抢庄结束后才能下注")
         return Phrase("the bidding is over", "抢庄已经结束")
 
-    def scene(self, state: State, viewer: int | None) -> Scene:
+    def scene(self, state: State, viewer: int | None, log: Sequence[Move]) -> Scene:
         scene, over = Scene([]), state.to_act == OVER
         for seat in range(self.players):
             own = viewer in (None, seat) or over

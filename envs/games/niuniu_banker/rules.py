@@ -6,17 +6,26 @@ with its best bull, and the loser pays the bid times the bet times the winning h
 
 import numpy as np
 
-from ...engine.bits import clear
-from ...engine.chance import lot
-from ...engine.compiler import Array, kernel
-from ...engine.game import NOBODY, OVER, Rules, State, seats_after, state_dtype
-from ...engine.scene import Phrase
-from ..niuniu.rules import BULL_NAMES, MAX_PLAYERS, points, take_sorted
+from ...kit import (
+    NOBODY,
+    OVER,
+    Array,
+    Kernels,
+    Rules,
+    State,
+    kernel,
+    lot,
+    rank_of,
+    seats_after,
+    state_dtype,
+    suit_of,
+    whole,
+)
+from ..niuniu.rules import MAX_PLAYERS, points, take_sorted
 
 FIVE_FACES, BOMB, FIVE_SMALL = 11, 12, 13  # the kinds of hand above the bulls 0 to 10
 KINDS = 14
 FACTORS = np.array([1] * 7 + [2, 2, 2, 3, 5, 5, 5], np.int8)
-KIND_NAMES = [*BULL_NAMES, Phrase("five faces", "五花牛"), Phrase("bomb", "炸弹"), Phrase("five small", "五小牛")]
 MOVES = ("pass", "bid 1", "bid 2", "bid 3", "bet 1", "bet 2", "bet 3", "bet 4", "bet 5")
 FIRST_BET = MOVES.index("bet 1")
 FOUR, JACK = 3, 10
@@ -38,10 +47,10 @@ def kind_of(four: Array, fifth: int, special_hands: int) -> int:
     for slot in range(4):
         total += points(four[slot])
     if special_hands:
-        if total <= 10 and max(four[3], fifth) >> 2 <= FOUR:
+        if total <= 10 and rank_of(max(four[3], fifth)) <= FOUR:
             return FIVE_SMALL
-        low, middle, high, rank = four[0] >> 2, four[1] >> 2, four[3] >> 2, fifth >> 2
-        if low == high or low == four[2] >> 2 == rank or middle == high == rank:
+        low, middle, high, rank = rank_of(four[0]), rank_of(four[1]), rank_of(four[3]), rank_of(fifth)
+        if low == high or low == rank_of(four[2]) == rank or middle == high == rank:
             return BOMB
         if min(low, rank) >= JACK:
             return FIVE_FACES
@@ -57,7 +66,7 @@ def kind_of(four: Array, fifth: int, special_hands: int) -> int:
 def strength(state: State, seat: int) -> int:
     """By kind, then highest card. Bombs go by the rank of the four, which the second of the sorted cards has."""
     four, kind = state.fours[seat], state.kinds[seat]
-    return kind << 6 | (four[1] if kind == BOMB else max(four[3], state.fifths[seat]))
+    return (kind << 6) | (four[1] if kind == BOMB else max(four[3], state.fifths[seat]))
 
 
 @kernel
@@ -107,7 +116,7 @@ def apply(state: State, rules: Rules, action: int) -> None:
 
 @kernel
 def payoffs(state: State, rules: Rules, out: Array) -> None:
-    banker = state.banker + 0
+    banker = whole(state.banker)
     for seat in range(rules.players):
         if seat != banker:
             winner, loser = (seat, banker) if strength(state, seat) > strength(state, banker) else (banker, seat)
@@ -121,7 +130,7 @@ def put_outlook(four: Array, special_hands: int, obs: Array, at: int) -> None:
     for rank in range(13):
         unseen = 4
         for slot in range(4):
-            unseen -= four[slot] >> 2 == rank
+            unseen -= rank_of(four[slot]) == rank
         if unseen:
             obs[at + kind_of(four, 4 * rank, special_hands)] += unseen
     for kind in range(KINDS):
@@ -130,11 +139,10 @@ def put_outlook(four: Array, special_hands: int, obs: Array, at: int) -> None:
 
 @kernel
 def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
-    clear(obs)
     for slot in range(4):
         card = state.fours[seat, slot]
-        obs[rules.at_hand + 13 * slot + (card >> 2)] = 1
-        obs[rules.at_suits + 4 * slot + (card & 3)] = 1
+        obs[rules.at_hand + 13 * slot + rank_of(card)] = 1
+        obs[rules.at_suits + 4 * slot + suit_of(card)] = 1
     put_outlook(state.fours[seat], rules.special_hands, obs, rules.at_outlook)
     for other in range(rules.players):
         offset = seats_after(seat, other, rules.players)
@@ -152,8 +160,11 @@ def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
 def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
     """What each seat's five cards will win from the observer for a stake of 1, then the same from the banker."""
     for other in range(rules.players):
-        for column, rival in ((0, seat + 0), (1, state.banker + 0)):
+        for column, rival in ((0, whole(seat)), (1, whole(state.banker))):
             if rival != NOBODY and rival != other:
                 ahead = strength(state, other) > strength(state, rival)
-                gain = FACTORS[state.kinds[other]] + 0 if ahead else 0 - FACTORS[state.kinds[rival]]
+                gain = whole(FACTORS[state.kinds[other]]) if ahead else -whole(FACTORS[state.kinds[rival]])
                 out[2 * seats_after(seat, other, rules.players) + column] = gain
+
+
+KERNELS = Kernels(deal=deal, legal=legal, apply=apply, payoffs=payoffs, observe=observe, reveal=reveal)

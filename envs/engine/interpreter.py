@@ -1,0 +1,86 @@
+"""Kernels run as plain Python, with every index checked: for `check_game`, and under `NUMBA_DISABLE_JIT=1`.
+
+Compiled arithmetic is in 64 bits, whereas NumPy keeps an `int8` narrow. So arrays and records are wrapped to hand out
+Python's own numbers.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from .fingerprint import is_library, names_in, python_function
+
+STAND_INS: dict[object, Callable[..., Any]] = {}  # for each intrinsic, Python that does the same
+
+
+class _Wrapped:
+    """An array or a record."""
+
+    def __init__(self, value: Any) -> None:
+        vars(self)["_value"] = value
+
+    def __getitem__(self, index: Any) -> Any:
+        return _widened(self._value[index])
+
+    def __setitem__(self, index: Any, item: Any) -> None:
+        self._value[index] = item._value if isinstance(item, _Wrapped) else item
+
+    def __getattr__(self, name: str) -> Any:
+        return self[name] if name in (self._value.dtype.names or ()) else getattr(self._value, name)
+
+    def __setattr__(self, name: str, item: Any) -> None:
+        self[name] = item
+
+    def __len__(self) -> int:
+        return len(self._value)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(_widened, self._value)
+
+
+def _widened(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.void):
+        return _Wrapped(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+class _Module:
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        value = vars(self)[name] = _translated(getattr(self._module, name))
+        return value
+
+
+def _translated(value: Any) -> Any:
+    """A global of a kernel, as its plain copy must see it."""
+    if isinstance(value, np.ndarray):
+        return _Wrapped(value)
+    if isinstance(value, ModuleType):
+        return value if is_library(value.__name__) else _Module(value)
+    if function := python_function(value):
+        return STAND_INS.get(value) or _plain_copy(function)
+    return value
+
+
+@cache
+def _plain_copy(function: FunctionType) -> FunctionType:
+    known = function.__globals__
+    names = {name: _translated(known[name]) for name in names_in(function.__code__) if name in known}
+    cells = tuple(CellType(_translated(cell.cell_contents)) for cell in function.__closure__ or ())
+    return FunctionType(function.__code__, known | names, function.__name__, function.__defaults__, cells)
+
+
+def interpreted(function: Callable[..., None]) -> Callable[..., None]:
+    """A kernel that runs in Python, and so do those that it calls."""
+    plain = _translated(function)
+
+    def run(*arguments: Any) -> None:
+        with np.errstate(over="ignore"):  # hashes overflow on purpose
+            plain(*map(_widened, arguments))
+
+    return run

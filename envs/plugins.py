@@ -1,0 +1,37 @@
+"""Users' modules, which register their games, agents and networks as they are imported."""
+
+import importlib
+import os
+import re
+import sys
+import warnings
+from importlib.metadata import entry_points
+
+from .errors import InputError, quoted
+
+GROUP = "cardgym.plugins"
+
+
+def load_plugins() -> None:
+    """Import the module of each installed plugin. One that fails is a warning, and stops no other."""
+    for plugin in entry_points(group=GROUP):
+        try:
+            importlib.import_module(plugin.module)
+        except (Exception, SystemExit) as error:
+            warnings.warn(f"the plugin {plugin.name} was not loaded: {type(error).__name__}: {error}", stacklevel=2)
+
+
+def import_plugin(module: str) -> None:
+    """Import a module that the user has named. The current folder is searched first, as `python -m` would."""
+    if not re.fullmatch(r"\w+(\.\w+)*", module) or module.endswith(".py"):
+        raise InputError(f"--import takes a module's name, such as my_game for my_game.py, not {quoted(module)}")
+    sys.path.insert(0, folder := os.getcwd())
+    try:
+        importlib.invalidate_caches()
+        importlib.import_module(module)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"cannot import {module}: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(folder)
