@@ -190,9 +190,9 @@ def _spread_in_python(row: Array, at: int, bits: int, lanes: int, width: int = 1
 
 _WORD = 2**64 - 1
 STAND_INS |= {
-    count_bits: lambda bits: int(bits & _WORD).bit_count(),
+    count_bits: lambda bits: (int(bits) & _WORD).bit_count(),
     lowest_bit: lambda bits: int(bits & -bits).bit_length() - 1 if bits else 64,
-    _leading_zeros: lambda bits: 64 - int(bits & _WORD).bit_length(),
+    _leading_zeros: lambda bits: 64 - (int(bits) & _WORD).bit_length(),
     put_bits: lambda row, at, bits: _spread_in_python(row, at, bits, 16),
     put_32_bits: lambda row, at, bits: _spread_in_python(row, at, bits, 32),
     add_bits: lambda row, at, bits: _spread_in_python(row, at, bits | _flags_as_bits(row, at, 16), 16),

@@ -18,7 +18,7 @@ from numba.core.registry import CPUDispatcher
 from ..errors import InputError
 from .cache import KernelCache
 from .fingerprint import fingerprint
-from .interpreter import interpreted
+from .interpreter import STAND_INS, interpreted
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -103,6 +103,9 @@ def whole(number: Any) -> int:
     return np.int64(number)  # type: ignore[return-value]
 
 
+STAND_INS[whole] = int
+
+
 def _row(row: int, *arguments: Any) -> None:
     """The name under which a `RowKernel`'s loop finds its kernel."""
 
@@ -160,8 +163,8 @@ class RowKernel:
             (each.dtype, each.ndim, each.flags.num) if hasattr(each, "flags") else type(each) for each in arguments
         )
         if kinds not in self._entries:
-            self._entries[kinds] = cast(Any, self.loop).compile(tuple(map(numba.typeof, (0, 1, *arguments))))
-        return partial(self._entries[kinds], 0, 1, *arguments)
+            self._entries[kinds] = cast(Any, self.loop).compile(tuple(map(numba.typeof, (0, 1, arguments))))
+        return partial(self._entries[kinds], 0, 1, arguments)
 
     def __call__(self, rows: int, *arguments: Any, threads: int = 1, device: str = "cpu") -> None:
         """Run on every row. Threads take slices: Numba's own `parallel` dies after a fork."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from .fingerprint import is_library, names_in, python_function
 
-STAND_INS: dict[object, Callable[..., Any]] = {}  # for each intrinsic, Python that does the same
+STAND_INS: dict[object, Callable[..., Any]] = {}  # for each intrinsic or cast, Python that does the same
 
 
 class _Wrapped:
