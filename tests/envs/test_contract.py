@@ -97,7 +97,7 @@ def test_the_seed_alone_decides_the_deal(env_id):
 
 def test_every_card_is_dealt_equally_often_to_the_first_and_last_places(env_id):
     table, seen = Table(env_id, seed=0), [Counter(), Counter()]
-    cards, rounds = table.game.deck_size, 2000
+    cards, rounds = len(table.game.deck_cards), 2000
     for _ in range(rounds):
         table.deal()
         hands = table.game.hands(table._state.deck)

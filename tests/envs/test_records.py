@@ -40,7 +40,7 @@ def test_a_record_holds_a_half_made_move():
     ("change", "cause"),
     [
         ({"format": 2}, "format 2, newer"),
-        ({"format": "1"}, "no format number"),
+        ({"format": "1"}, "format must be a whole number such as 1, not '1'"),
         ({"env": "HighCard-v9"}, "unknown environment"),
         ({"rules": {"seed": 1}}, "unknown rule 'seed'"),
         ({"rules": None}, "damaged: 'rules'"),

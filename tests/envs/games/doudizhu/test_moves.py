@@ -54,9 +54,9 @@ def test_the_actions_give_each_move_by_one_sequence_and_never_a_dead_end():
 
     def walk(table, begun):
         assert table.legal_actions()
-        position = table._octets.copy()
+        position = table._probe.save()
         for action in table.legal_actions():
-            table._octets[:] = position
+            table._probe.load(position)
             table._advance(action)
             if table.observe()[kickers_left]:
                 walk(table, (*begun, action))

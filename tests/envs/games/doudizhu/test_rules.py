@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 from tabletalk import after
 
-from cardgym.envs import IllegalMove
+from cardgym.envs import IllegalMove, Table
 from cardgym.envs.cards import show_cards
 
 auction = partial(after, "DouDizhu-v0", ["33344455566677789", "3456788899TTTJJJQ", "9TJQQQKKKKAAAA222", "2BR"])
@@ -130,9 +130,27 @@ def test_a_word_that_is_exactly_bj_or_rj_is_one_joker(typed, move):
     assert endgame(["JBR", "4", "5"], typed).log() == [(0, move)]
 
 
-def test_the_lowest_suit_leaves_the_hand_whichever_was_typed():
-    table = endgame(["7S 7C 7H", "4", "5"], "7S")
-    assert show_cards(table.scene(0).places[0].cards) == "7H 7S"
+def test_the_suits_that_were_typed_leave_the_hand_and_are_recorded():
+    table = endgame(["7C 7S 7H", "4", "5"], "7S")
+    for same in (table, table.clone(), Table.from_record(table.record())):
+        assert show_cards(same.scene(0).places[0].cards) == "7C 7H"
+        assert (same.log(), show_cards(same.log()[0].cards)) == ([(0, "7")], "7S")
+
+
+def test_a_suit_that_is_not_held_still_plays_its_rank():
+    assert show_cards(endgame(["7C 8S", "4", "5"], "7S").log()[0].cards) == "7C"
+
+
+def test_the_suit_of_a_played_card_does_not_tell_what_is_left():
+    """Whichever suit leaves a seat's pair, it is each of the four equally often."""
+    table, suits = Table("DouDizhu-v0", seed=0), []
+    while len(suits) < 200:
+        table.deal()
+        table.play("bid 3")
+        held = [card[0] for card in show_cards(table.scene().places[0].cards).split()]
+        table.play(next(rank for rank in held if held.count(rank) > 1))
+        suits.append(show_cards(table.log()[-1].cards)[1])
+    assert all(25 < suits.count(suit) < 75 for suit in "DCHS")
 
 
 def test_in_the_middle_of_a_move_the_legal_moves_are_its_completions():
