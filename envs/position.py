@@ -12,6 +12,7 @@ from .batch import TableBatch
 from .cards import NO_CARD
 from .engine.chance import seed_key
 from .engine.compiler import Array
+from .engine.drivers import PREPARED
 from .engine.probe import Probe
 from .engine.scene import Move, Scene
 from .engine.state import OVER
@@ -22,7 +23,7 @@ from .render import notebook
 from .render.text import describe
 from .story import Story, actions_of, moves_as_actions
 from .typed_position import read_position
-from .worlds import Worlds, draw_worlds, exchanged_worlds, story_of
+from .worlds import Worlds, draw_worlds, exchanged_worlds, prepared_states, story_of
 
 MAX_SAMPLES = 2_000_000
 
@@ -174,6 +175,10 @@ class Position:
             The batch, and the actions `(steps, n)` that bring each of its tables to this position.
         """
         n, key, random = self._drawing(n, seed, dtype)
+        if self.game.kernels.exchange:  # every deal agrees, and all have the same actions
+            prepared = prepared_states(self._knowledge, self._knowledge.carried, n, random)
+            batch = TableBatch._of_states(self.game, prepared, key, dtype, how=PREPARED)
+            return batch, self._one_world.actions.repeat(n, axis=1)
         worlds = draw_worlds(self._knowledge, n, random)
         return TableBatch._of_states(self.game, worlds.dealt, key, dtype), worlds.actions
 

@@ -36,13 +36,11 @@ class Worlds(NamedTuple):
 
 
 def draw_worlds(knowledge: Knowledge, size: int, random: np.random.Generator, patience: int = MOST_MISSES) -> Worlds:
-    if knowledge.game.kernels.exchange:  # every deal agrees
-        patience = 0
     parts: list[Worlds] = []
     found = tried = misses = 0
     while found < size:
         wanted = (size - found) * (tried + 1) // (found + 1)
-        attempt = min(max(wanted, _FEWEST_AT_ONCE), _MOST_AT_ONCE) if tried or patience else size
+        attempt = min(max(wanted, _FEWEST_AT_ONCE), _MOST_AT_ONCE)
         parts.append(try_worlds(knowledge, prepared_states(knowledge, knowledge.carried, attempt, random), random))
         found, tried = found + len(parts[-1].now), tried + attempt
         if (misses := 0 if len(parts[-1].now) else misses + attempt) > patience:

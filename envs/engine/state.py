@@ -80,8 +80,9 @@ class Kernels:
         deal: `(state, rules)` prepares a hand whose cards are in `state.deck`. By default it does nothing.
         reveal: `(state, rules, seat, out)` writes what is hidden from a seat into a zeroed `int8` row of the game's
             `hidden_size`, for a critic in training. By default: the cards dealt to the others, and the board.
-        exchange: `(state, rules)` brings a state in line with its `deck`, in which hidden cards have been exchanged. It
-            only speeds up `Position.sample`, and is for a game whose moves tell nothing of the cards still hidden.
+        exchange: `(state, rules)` brings a state in line with its `deck`, in which hidden cards have been exchanged.
+            It only speeds up `Position.sample`, in a game with no lot and no sealed move, whose moves tell nothing of
+            the cards that are still hidden.
         overwrites: Whether `observe` writes every number, so that the engine need not zero them first.
     """
 
