@@ -4,7 +4,7 @@ import copy
 import os
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, Self, SupportsIndex, TypeAlias
+from typing import Any, ClassVar, Literal, Protocol, Self, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,8 @@ from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError, quoted
+from cardgym.envs.position import Position
 from cardgym.envs.views.players import Seated
-
-if TYPE_CHECKING:
-    from cardgym.envs import Position
 
 Form: TypeAlias = Literal["plain", "memory", "moves", "pool"]
 Memory: TypeAlias = Array | tuple[Array, ...]  # an agent's `state`: a row for each row of `obs`
@@ -117,10 +115,9 @@ class Agent:
         self.require_plain("act(obs, mask)")
         return sample(self.distribution(obs, mask), self.random)
 
-    def choose_one(self, obs: Array, mask: Array) -> int:
-        """The same for a table's batch of one row, for which some agents have a quicker way."""
-        action: int = self.choose(obs, mask).item()
-        return action
+    def bind(self, obs: Array, mask: Array) -> Callable[[], int]:
+        """A call that chooses for whatever one table's buffers hold then. Some agents have a quicker way than this."""
+        return lambda: self.choose(obs, mask).item()
 
     def distribution(self, obs: Array, mask: Array) -> Array:
         """The probabilities for each row of a checked batch, as `float64`."""
@@ -177,20 +174,6 @@ class Agent:
             )
 
 
-class Heuristic(Agent):
-    """A fixed rule on the observation's fields."""
-
-    reads_raw_observations = True
-
-    @property
-    def uses_chance(self) -> bool:
-        return False
-
-    def seed(self, seed: int | None) -> None:
-        """It makes no random choice."""
-        seed_key(seed)
-
-
 class PlainPlayer(Protocol):
     def act(self, obs: Array, mask: Array, /) -> ArrayLike: ...
 
@@ -202,7 +185,7 @@ class PlayerWithMemory(Protocol):
 
 
 class PlayerByMoves(Protocol):
-    def move(self, position: "Position", /) -> str: ...
+    def move(self, position: Position, /) -> str: ...
 
 
 class Model(Protocol):

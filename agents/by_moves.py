@@ -1,19 +1,16 @@
 """Agents that are given a position, and answer with a whole move."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
-from cardgym.envs import IllegalMove, InputError, Table
+from cardgym.envs import IllegalMove, InputError, Position, Table
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import quoted
 from cardgym.envs.views.players import Seated, Waiting
 
 from .agent import Agent, PlayerByMoves
-
-if TYPE_CHECKING:
-    from cardgym.envs import Position
 
 
 class MoveAgent(Agent):
@@ -42,11 +39,11 @@ class MoveAgent(Agent):
     def fork(self) -> Self:
         return type(self)(self.game, self.player, self.name)
 
-    def move(self, position: "Position") -> str:
+    def move(self, position: Position) -> str:
         """The agent's whole move, as text, for the seat to act."""
         return self.moves([position])[0]
 
-    def moves(self, positions: list["Position"]) -> list[str]:
+    def moves(self, positions: list[Position]) -> list[str]:
         """A move for each position."""
         player, before = self.player, getattr(self.player, "fallbacks", 0)
         moves = (

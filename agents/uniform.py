@@ -1,13 +1,19 @@
 """The random player of every game."""
 
+from collections.abc import Callable
+from typing import Self
+
 import numpy as np
 
 from cardgym.envs.engine.bits import count_legal, nth_legal
 from cardgym.envs.engine.chance import below, draw, seed_key
 from cardgym.envs.engine.compiler import Array, RowKernel
+from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError
 
 from .agent import NO_LEGAL_ACTION, Agent
+
+_KEY, _CALLS = range(2)
 
 
 @RowKernel
@@ -15,16 +21,44 @@ def choose_uniformly(i: int, mask: Array, key: int, call: int, actions: Array) -
     actions[i] = nth_legal(mask[i], below(draw(key, call), i, count_legal(mask[i])))
 
 
+_choose_row = choose_uniformly.row
+
+
+@RowKernel
+def choose_with_next_draw(i: int, mask: Array, draws: Array, actions: Array) -> None:
+    draws[_CALLS] += 1
+    _choose_row(i, mask, draws[_KEY], draws[_CALLS], actions)
+
+
 class Random(Agent):
     """Uniform over the legal actions."""
 
+    def __init__(self, game: Game | None = None) -> None:
+        self._draws = np.zeros(2, np.int64)  # in an array, so that a bound call can count in it
+        super().__init__(game)
+
     def seed(self, seed: int | None) -> None:
-        self._key, self._calls = seed_key(seed, "random"), 0
+        self._draws[_KEY], self._draws[_CALLS] = seed_key(seed, "random"), 0
+
+    def fork(self) -> Self:
+        twin = super().fork()
+        twin._draws = self._draws.copy()
+        return twin
+
+    def bind(self, obs: Array, mask: Array) -> Callable[[], int]:
+        run = choose_with_next_draw.bind(mask, self._draws, actions := np.zeros(1, np.int64))
+
+        def choose() -> int:
+            run()
+            action: int = actions.item()
+            return action
+
+        return choose
 
     def choose(self, obs: Array, mask: Array) -> Array:
         actions = np.empty(len(mask), np.int64)
-        self._calls += 1
-        choose_uniformly.loop(0, len(mask), mask, self._key, self._calls, actions)
+        self._draws[_CALLS] += 1
+        choose_uniformly.loop(0, len(mask), mask, *self._draws.tolist(), actions)
         if len(actions) > 1 and actions.min() < 0:
             raise InputError(NO_LEGAL_ACTION)
         return actions

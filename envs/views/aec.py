@@ -1,12 +1,13 @@
 """PettingZoo's turn-based view: every seat is an agent."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
+from ..cards import NAMES
 from ..engine.compiler import Array
 from ..errors import unknown
 from ..registry import load_game
@@ -16,7 +17,12 @@ from .seating import observation_space
 
 
 class CardAECEnv(AECEnv):
-    """What `aec_env(id)` returns. An illegal action raises, and it renders every seat's cards."""
+    """What `aec_env(id)` returns. An illegal action raises, and it renders every seat's cards.
+
+    Attributes:
+        table: The `Table` behind it.
+        state_space: The bounds of `state()`.
+    """
 
     def __init__(self, env_id: str, render_mode: str | None = None, **rules: Any) -> None:
         super().__init__()
@@ -33,11 +39,13 @@ class CardAECEnv(AECEnv):
             )
             for agent in self.possible_agents
         }
+        high = np.concatenate([*[game.layout.high] * game.players, np.ones(game.players * len(NAMES), np.float32)])
+        self.state_space = spaces.Box(np.zeros_like(high), high, dtype=np.float32)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> spaces.Space[Any]:
+    def action_space(self, agent: str) -> spaces.Discrete:
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
@@ -61,14 +69,22 @@ class CardAECEnv(AECEnv):
         seat = self.possible_agents.index(agent)
         return {"observation": self.table.observe(seat), "action_mask": self.table.mask() * (seat == self.table.to_act)}
 
-    def step(self, action: Any) -> None:
+    def state(self) -> Array:
+        """The whole table, for a central critic: each seat's observation, then flags for the 54 cards dealt to each."""
+        table, seats = self.table, range(len(self.possible_agents))
+        dealt = np.zeros((len(seats), len(NAMES)), np.float32)
+        for seat in seats:
+            dealt[seat, table.game.dealt(table._state.deck, seat)] = 1
+        return np.concatenate([*map(table.observe, seats), dealt.ravel()])
+
+    def step(self, action: SupportsIndex | None) -> None:
         if not self.agents:
             raise ResetNeeded("the episode is over, or has not begun: call reset")
         if self.table.done:
             self._was_dead_step(action)
             return
         before = self.table.payoffs
-        self.table.step(action)
+        self.table.step(action)  # type: ignore[arg-type]  # it refuses None, with the range of actions
         self._cumulative_rewards[self.agent_selection] = 0.0
         self.rewards = dict(zip(self.agents, (self.table.payoffs - before).tolist(), strict=True))
         self._accumulate_rewards()
@@ -80,7 +96,7 @@ class CardAECEnv(AECEnv):
         if self.render_mode == "human":
             self.render()
 
-    def render(self) -> Any:
+    def render(self) -> str | Array | None:
         return render(self.table, None, self.render_mode)
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """A learner at each table of a batch: the work behind both Gymnasium's and SB3's vector environments."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..batch import TableBatch
 from ..engine.compiler import Array
-from ..engine.game import OVER
+from ..engine.state import OVER
 from ..errors import IllegalMove, InputError, check_int, quoted
 from ..registry import load_game
 from .seating import IllegalActions, Seating, idle_mask
@@ -90,36 +91,37 @@ class Learners:
         One seed for all the tables starts the whole batch again. A seed for only some is `seed + i` for table `i`.
         """
         stacked = self._by_hands(where, hands)
-        if seed is None:
-            self.batch.deal(where=where & ~self._flags(stacked) if stacked else where)
-        elif np.ndim(seed) == 0 and where.all():
+        shuffled, seeds = where & ~np.any(list(stacked.values()), axis=0) if stacked else where, None
+        if isinstance(seed, Integral) and where.all():
             self._restart(check_int("seed", seed, 0))
         else:
-            self._deal_by_own_seeds(where, self._each_seed(seed), stacked)
-        for deal, tables in stacked.items():
-            if tables:
-                self.batch.deal(where=self._flags({deal: tables}), hands=deal)
+            seeds = None if seed is None else self._each_seed(seed)
+            self.batch.deal(where=shuffled, seeds=seeds)
+        for deal, flags in stacked.items():
+            self.batch.deal(where=flags, hands=deal, seeds=seeds)
+        for table, own in enumerate(seeds or ()):
+            if own is not None and where[table]:
+                random = np.random.default_rng(own)
+                self._own_seeds[table] = self._seatings[table].seeded(random), random
         for seating, random, tables in self._groups(where):
-            own = random is not self._random
-            seats = np.array([seating.next_seat(random)]) if own else seating.next_seats(random, len(tables))
+            shared = random is self._random
+            seats = seating.next_seats(random, len(tables)) if shared else np.array([seating.next_seat(random)])
             self.seats[tables] = seats
             self._seats.begin(seating.lineup, tables, seats)
         self.payoffs[where] = self._rewarded[where] = self.lengths[where] = 0
         self.terminated[where] = self.truncated[where] = False
         self._play_opponents()
 
-    def _by_hands(self, where: Array, hands: Sequence[Hands | None]) -> dict[tuple[str, ...], list[int]]:
-        """The tables that get each fixed deal. All the deals are checked before any table changes."""
-        stacked: dict[tuple[str, ...], list[int]] = {}
+    def _by_hands(self, where: Array, hands: Sequence[Hands | None]) -> dict[tuple[str, ...], Array]:
+        """Flags for the tables that get each fixed deal. All the deals are checked before any table changes."""
+        stacked: dict[tuple[str, ...], Array] = {}
         for deal in {id(deal): deal for deal in hands if deal is not None}.values():
             self.game.stack_deck(deal)
+            stacked[tuple(deal)] = np.zeros_like(where)
         for table, given in enumerate(hands):
-            if given is not None and where[table]:
-                stacked.setdefault(tuple(given), []).append(table)
+            if given is not None:
+                stacked[tuple(given)][table] = where[table]
         return stacked
-
-    def _flags(self, stacked: dict[tuple[str, ...], list[int]]) -> Array:
-        return np.isin(self._tables, [table for tables in stacked.values() for table in tables])
 
     def _restart(self, seed: int) -> None:
         self._use(TableBatch(self.game.id, self.batch.size, seed, threads=self.batch.threads, **self.game.rules))
@@ -134,16 +136,6 @@ class Learners:
         if len(seed) != size:
             raise InputError(f"seed must be one number, or {size}, one for each table: not {len(seed)}")
         return [None if each is None else check_int("seed", each, 0) for each in seed]
-
-    def _deal_by_own_seeds(
-        self, where: Array, seeds: list[int | None], stacked: dict[tuple[str, ...], list[int]]
-    ) -> None:
-        seeded = where & [seed is not None for seed in seeds]
-        self.batch.deal(where=where & ~seeded & ~self._flags(stacked))
-        self.batch.deal(where=seeded, seeds=[seed or 0 for seed in seeds])
-        for table in np.flatnonzero(seeded).tolist():
-            random = np.random.default_rng(seeds[table])
-            self._own_seeds[table] = self._seatings[table].seeded(random), random
 
     def _groups(self, where: Array) -> Iterator[tuple[Seating, np.random.Generator, Array]]:
         """The flagged tables, in groups that have the same seating and generator."""

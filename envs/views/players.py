@@ -1,7 +1,7 @@
 """What the views ask of an agent. The agents lie above this package, and supply it."""
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol, Self
 
 from ..engine.compiler import Array
@@ -39,7 +39,7 @@ class Player(Protocol):
 
     def choose(self, obs: Array, mask: Array) -> Array: ...
 
-    def choose_one(self, obs: Array, mask: Array) -> int: ...
+    def bind(self, obs: Array, mask: Array) -> Callable[[], int]: ...
 
     def seated(self, size: int) -> "Seated": ...
 

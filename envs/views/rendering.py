@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..engine.compiler import Array
 from ..errors import check_choice
 from ..table import Table
 
@@ -12,7 +13,7 @@ def checked_mode(render_mode: str | None) -> str | None:
     return None if render_mode is None else check_choice("render_mode", render_mode, METADATA["render_modes"])
 
 
-def render(table: Table, seat: int | None, mode: str | None) -> Any:
+def render(table: Table, seat: int | None, mode: str | None) -> str | Array | None:
     """A seat's view: text for `ansi`, printed for `human`, a picture for `rgb_array`."""
     if mode == "rgb_array":
         from ..render.picture import draw

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from ..engine.compiler import Array
 from ..engine.game import Game
 from ..errors import IllegalMove, check_choice, check_float, check_int
+from ..payoffs import lowest_payoff
 from .players import Player, load_opponents
 
 
@@ -63,7 +64,10 @@ class IllegalActions:
 
     def __init__(self, game: Game, illegal_action: str, illegal_reward: float | None) -> None:
         self.policy = check_choice("illegal_action", illegal_action, ["substitute", "raise", "terminate"])
-        self.reward = game.lowest_payoff if illegal_reward is None else check_float("illegal_reward", illegal_reward)
+        if illegal_reward is not None:
+            self.reward = check_float("illegal_reward", illegal_reward)
+        else:  # a game that does not state its lowest payoff is played to find it, so only if it is needed
+            self.reward = lowest_payoff(game) if self.policy == "terminate" else 0.0
         self._warned = False
 
     def replacements(self, mask: Array, random: np.random.Generator, error: Callable[[], IllegalMove]) -> Array | None:

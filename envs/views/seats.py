@@ -11,13 +11,13 @@ agents: fork an agent, seed the fork, and seat that, so that nobody else's seed 
     seats.step(own_actions, where)           # the caller's moves go through it too
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from ..batch import TableBatch
 from ..engine.compiler import Array
-from ..engine.game import OVER
+from ..engine.state import OVER
 from ..table import Table
 from .players import Player, Seated, Waiting
 
@@ -60,7 +60,7 @@ class BatchSeats:
         for seated in present:
             seated.begin(tables)
         if any(seated.needs_whole_tables for seated in present):
-            self._whole_tables |= {table: self.batch.table(table) for table in tables.tolist()}
+            self._whole_tables |= {table: Table._of_row(self.batch, table) for table in tables.tolist()}
         elif self._whole_tables:
             for table in tables.tolist():
                 self._whole_tables.pop(table, None)
@@ -83,8 +83,8 @@ class BatchSeats:
         for number in np.bincount(to_play).nonzero()[0].tolist():
             if number != _CALLER:
                 tables = (to_play == number).nonzero()[0]
-                rows = (array.take(tables, axis=0) for array in (batch.to_act, batch.obs, batch.mask))
-                yield self._seated[number], Waiting(tables, next(rows), next(rows), next(rows), self._whole_tables)
+                obs, mask = batch.obs.take(tables, axis=0), batch.mask.take(tables, axis=0)
+                yield self._seated[number], Waiting(tables, batch.to_act[tables], obs, mask, self._whole_tables)
 
     def choose(self) -> tuple[Array, Array]:
         """Flags for the tables at which an agent is to act, and its actions there, in an array that is reused."""
@@ -117,23 +117,26 @@ class TableSeats:
     """Agents at one table. One that was loaded for single hands is shown each hand as the only one."""
 
     def __init__(self, lineup: Lineup) -> None:
-        self._lineup = list(lineup)
+        self._lineup, self._first = list(lineup), 0
         self._seated = {agent: agent.seated(1) for agent in lineup if agent is not None and agent.form != "plain"}
-        self.agents = self._lineup
+        self._table: Table | None = None
+        self._choosers: list[Callable[[], int] | None] = []
+
+    def __getstate__(self) -> dict[str, object]:
+        """Calls that are bound to a table's buffers are bound again when they are needed."""
+        return vars(self) | {"_table": None, "_choosers": []}
 
     def begin(self, first: int = 0) -> None:
         """Start an episode, with the lineup from the seat `first` on."""
-        self.agents = self._lineup[-first:] + self._lineup[:-first]
+        self._first = first
         for seated in self._seated.values():
             seated.begin(_ONLY_TABLE)
 
     def action(self, table: Table) -> int:
         """The action of the agent whose turn it is."""
-        agent = self.agents[table.to_act]
-        assert agent is not None, "it is the caller's turn"
-        if agent in self._seated:
-            return int(self._seated[agent].choose(_waiting_at(table, agent))[0])
-        return agent.choose_one(_shown(table, agent), table._mask)
+        chooser = self._choosers_at(table)[table.to_act - self._first]
+        assert chooser is not None and not table.done, "it is no agent's turn"
+        return chooser()
 
     def play_move(self, table: Table) -> None:
         """Let the agent whose turn it is make a whole move."""
@@ -143,32 +146,48 @@ class TableSeats:
 
     def play(self, table: Table) -> None:
         """Play until the episode is over, or waits for the caller."""
-        while table.to_act != OVER and self.agents[table.to_act] is not None:
-            table.step(self.action(table))
+        choosers, first, legal = self._choosers_at(table), self._first, table._mask
+        while (seat := table._seat) != OVER and (chooser := choosers[seat - first]) is not None:
+            if legal[0, action := chooser()]:
+                table._advance(action)
+            else:
+                table.step(action)  # which raises, with the reason
 
     def catch_up(self, table: Table) -> None:
         """Give the agents the memory of a table's past in place of their own, as after an undo. Pools do not redraw."""
         if not self._seated:
             return
-        self._forget()
-        replay = Table.dealt_as(table.record())
+        for seated in self._seated.values():
+            seated.forget(_ONLY_TABLE)
+        replay = Table._at(table.game, table._key, table._hands[0].dealt)
         for action in table._actions:
-            agent, hands = self.agents[replay.to_act], replay.hands_finished
+            agent, hands = self._lineup[replay.to_act - self._first], replay.hands_finished
             if agent is not None and agent in self._seated:
                 self._seated[agent].watch(_waiting_at(replay, agent))
             replay.step(action)
-            if replay.hands_finished > hands:
-                self._forget(single_hands_only=True)
+            for each, seated in self._seated.items() if replay.hands_finished > hands else ():
+                if _for_single_hands(each, table):
+                    seated.forget(_ONLY_TABLE)
 
-    def _forget(self, single_hands_only: bool = False) -> None:
-        for agent, seated in self._seated.items():
-            if not single_hands_only or agent.game.rules.get("rounds", 1) == 1:
-                seated.forget(_ONLY_TABLE)
+    def _choosers_at(self, table: Table) -> list[Callable[[], int] | None]:
+        if table is not self._table:
+            self._choosers = [None if agent is None else self._chooser(agent, table) for agent in self._lineup]
+            self._table = table
+        return self._choosers
+
+    def _chooser(self, agent: Player, table: Table) -> Callable[[], int]:
+        if agent in self._seated or _for_single_hands(agent, table):
+            seated = self._seated.get(agent) or agent.seated(1)
+            return lambda: int(seated.choose(_waiting_at(table, agent))[0])
+        return agent.bind(table._obs, table._mask)
 
 
-def _shown(table: Table, agent: Player) -> Array:
-    return table._obs
+def _for_single_hands(agent: Player, table: Table) -> bool:
+    return agent.game.hands_per_episode == 1 < table.game.hands_per_episode
 
 
 def _waiting_at(table: Table, agent: Player) -> Waiting:
-    return Waiting(_ONLY_TABLE, np.array([table.to_act]), _shown(table, agent), table._mask, {0: table})
+    obs = table._obs.copy()
+    if _for_single_hands(agent, table):
+        table.game.as_single_hand(obs)
+    return Waiting(_ONLY_TABLE, np.array([table.to_act]), obs, table._mask, {0: table})

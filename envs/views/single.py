@@ -102,11 +102,11 @@ class CardEnv(gymnasium.Env[Array, SupportsIndex]):
             raise ResetNeeded("the episode is over, or has not begun: call reset")
         table = self.table
         number = table.checked_action(action)
-        if not (number == 0 if table.done else table._mask[0, number]):
-            return self._step_illegal(number)
-        if not table.done:
-            table.step(number)
+        if table._mask[0, number]:
+            table._advance(number)
             self._seats.play(table)
+        elif number != 0 or not table.done:
+            return self._step_illegal(number)
         total = table._payoffs.item(self.seat)
         reward, self._rewarded, self._ended = total - self._rewarded, total, table.done
         obs, info = self._show()
@@ -144,6 +144,6 @@ class CardEnv(gymnasium.Env[Array, SupportsIndex]):
         """The legal actions as booleans, for sb3-contrib."""
         return self._mask().astype(bool)
 
-    def render(self) -> Any:
+    def render(self) -> str | Array | None:  # type: ignore[override]
         """The learner's view, in the `render_mode`."""
         return render(self.table, self.seat, self.render_mode)

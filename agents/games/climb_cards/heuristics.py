@@ -1,19 +1,24 @@
 """ClimbCards' heuristics. The actions are the hand from low to high, then pass."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from cardgym.agents.agent import Agent
+from cardgym.agents.heuristic import Heuristic
 from cardgym.envs.engine.compiler import Array
 
 
-class Smallest(Agent):
+class Smallest(Heuristic):
     """Plays its lowest legal card, and passes only if it has none."""
 
     def choose(self, obs: Array, mask: Array) -> Array:
         return np.asarray(mask.argmax(axis=1))
 
+    def bind(self, obs: Array, mask: Array) -> Callable[[], int]:
+        return lambda: int(mask.argmax())
 
-class Largest(Agent):
+
+class Largest(Heuristic):
     """Plays its highest legal card, and passes only if it has none."""
 
     def choose(self, obs: Array, mask: Array) -> Array:

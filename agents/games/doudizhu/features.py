@@ -1,17 +1,22 @@
-"""Dou Dizhu's features: of the position, of each legal action, and of the hidden hands for the critic."""
+"""Dou Dizhu's features: of the position, of each legal action, and of the hidden hands for the critic.
+
+Fields are written in the order of their layouts, since `put_bits` runs past the end of a short one.
+"""
 
 from cardgym.agents.features import Features
 from cardgym.envs.engine.bits import count_bits, get_bits, highest_bit, put_bits
-from cardgym.envs.engine.compiler import Array, RowKernel, kernel
+from cardgym.envs.engine.compiler import Array, RowKernel, kernel, whole
 from cardgym.envs.games.doudizhu import combinations as c
 from cardgym.envs.games.doudizhu.combinations import held, row, without
 from cardgym.envs.games.doudizhu.rules import AT, HISTORY, KIND_BYTE, RANK_BYTE
 
+from .feature_layouts import ACTION, HAND_SUMMARY, POSITION, SECRETS, places
 from .plan import (
     HIGH_RANKS,
     LOW_RANKS,
     count_bombs,
     count_losers,
+    count_of,
     exactly,
     move_size,
     outcome,
@@ -21,52 +26,52 @@ from .plan import (
     rival_sizes,
     split,
     ways_to_beat,
+    within,
     within_reach,
 )
 
-INPUTS, PER_ACTION, SECRETS = 280, 96, 176
+Place = tuple[int, int]  # a field's start and size
+
+OF_POSITION, OF_ACTION, OF_HAND, OF_SECRETS = map(places, (POSITION, ACTION, HAND_SUMMARY, SECRETS))
+_SUMMARY_SIZE = HAND_SUMMARY.size
+_IN_THE_AUCTION = 3  # the critic's role for it, after the three of the play
 
 
 @kernel
-def put(out: Array, at: int, bits: int, width: int) -> int:
-    """Write up to 16 flags, and return where the next field starts. The row needs room for 16."""
-    put_bits(out, at, bits & row(0, width))
-    return at + width
+def part(field: Place, number: int, parts: int) -> Place:
+    """One of the equal parts of a field."""
+    return field[0] + number * (field[1] // parts), field[1] // parts
 
 
 @kernel
-def put_number(out: Array, at: int, number: int) -> int:
-    out[at] = number
-    return at + 1
+def put(out: Array, field: Place, bits: int) -> None:
+    """Write up to 16 flags. The row needs room for 16."""
+    put_bits(out, field[0], bits & row(0, field[1]))
 
 
 @kernel
-def put_level(out: Array, at: int, level: int, width: int) -> int:
+def put_number(out: Array, field: Place, number: int) -> None:
+    out[field[0]] = number
+
+
+@kernel
+def put_level(out: Array, field: Place, level: int) -> None:
     """A thermometer."""
-    return put(out, at, row(0, min(level, width)), width)
+    put_bits(out, field[0], row(0, within(level, 0, field[1])))
 
 
 @kernel
-def put_cards(out: Array, at: int, cards: int) -> int:
-    at = put(out, at, cards, 15)
+def put_cards(out: Array, field: Place, cards: int) -> None:
+    put(out, (field[0], 15), cards)
     for copies in range(2, 5):
-        at = put(out, at, held(cards, copies), 13)
-    return at
+        put(out, (field[0] + 15 + 13 * (copies - 2), 13), held(cards, copies))
 
 
 @kernel
-def put_counts(out: Array, at: int, obs: Array, source: int) -> int:
+def put_counts(out: Array, field: Place, obs: Array, source: int) -> None:
     for rank in range(15):
-        out[at + rank] = (
-            obs[source + rank] + obs[source + 15 + rank] + obs[source + 30 + rank] + obs[source + 45 + rank]
-        )
-    return at + 15
-
-
-@kernel
-def put_size(out: Array, at: int, cards: int) -> int:
-    """A hand's size, more finely the smaller it is."""
-    return put_level(out, at, cards - 1 if cards < 7 else 4 + cards // 3, 10)
+        at = source + rank
+        out[field[0] + rank] = obs[at] + obs[at + 15] + obs[at + 30] + obs[at + 45]
 
 
 @kernel
@@ -86,46 +91,55 @@ def let_go(obs: Array, offset: int, kind: int) -> int:
 
 @kernel
 def describe_position(obs: Array, hand: int, unseen: int, moves: int, rest: int, losers: int, out: Array) -> None:
-    at = put_cards(out, 0, hand)
-    at = put_cards(out, at, unseen)
-    bottom = read_cards(obs, AT.bottom, 15) if partner_of(obs) else 0
-    landlord_played = read_cards(obs, AT.played + 60 * (3 - partner_of(obs)) % 180, 15)
+    field, partner, role = OF_POSITION, partner_of(obs), get_bits(obs, AT.role) & 7
+    put_cards(out, field.hand, hand)
+    put_cards(out, field.unseen, unseen)
+    bottom = read_cards(obs, AT.bottom, 15) if partner else 0
+    landlord_played = read_cards(obs, AT.played + 60 * ((3 - partner) % 3), 15)
     for copies in range(1, 4):
         bottom = without(bottom, held(landlord_played, copies), 1)
-    at = put(out, at, bottom, 15)
+    put(out, field.bottom, bottom)
     for offset in range(3):
-        at = put_size(out, at, obs[AT.cards_left + offset])
-    at = put(out, at, get_bits(obs, AT.role), 3)
-    at = put(out, at, get_bits(obs, AT.top_kind), 14)
-    at = put(out, at, get_bits(obs, AT.top_rank), 15)
-    at = put(out, at, get_bits(obs, AT.top_seat) >> 1, 2)
-    at = put(out, at, get_bits(obs, AT.bids), 9)
-    at = put(out, at, (get_bits(obs, AT.seat) & 7) * (get_bits(obs, AT.role) & 7 == 0), 3)
-    at = put_level(out, at, obs[AT.kickers_left], 2)
-    at = put_level(out, at, obs[AT.bombs], 3)
+        cards = obs[AT.cards_left + offset]
+        put_level(out, part(field.sizes, offset, 3), cards - 1 if cards < 7 else 4 + cards // 3)
+    put(out, field.role, role)
+    put(out, field.top_kind, get_bits(obs, AT.top_kind))
+    put(out, field.top_rank, get_bits(obs, AT.top_rank))
+    put(out, field.top_seat, get_bits(obs, AT.top_seat) >> 1)
+    put(out, field.bids, get_bits(obs, AT.bids))
+    put(out, field.seat, 0 if role else get_bits(obs, AT.seat))
+    put_level(out, field.kickers_left, obs[AT.kickers_left])
+    put_level(out, field.bombs_played, obs[AT.bombs])
     for offset in range(3):
-        at = put_level(out, at, obs[AT.plays + offset], 2)
-    at = put_level(out, at, moves - 1, 9)
-    at = put_level(out, at, losers, 7)
-    at = put_level(out, at, count_bits(exactly(rest, 1)), 4)
-    at = put_level(out, at, count_bombs(unseen), 3)
-    for offset in range(1, 3):
+        put_level(out, part(field.plays, offset, 3), obs[AT.plays + offset])
+    put_level(out, field.moves, moves - 1)
+    put_level(out, field.losers, losers)
+    put_level(out, field.solos, count_bits(exactly(rest, 1)))
+    put_level(out, field.unseen_bombs, count_bombs(unseen))
+    for other in range(2):
         for kind in range(c.SOLO, c.PAIR + 1):
-            at = put_level(out, at, (16 - let_go(obs, offset, kind)) // 3, 4)
-    at = put_counts(out, at, obs, AT.played + 60)
-    put_counts(out, at, obs, AT.played + 120)
+            level = (16 - let_go(obs, other + 1, kind)) // 3
+            put_level(out, part(field.let_go, 2 * other + kind - c.SOLO, 4), level)
+    for other in range(2):
+        put_counts(out, part(field.played, other, 2), obs, AT.played + 60 * (other + 1))
 
 
 @kernel
 def kind_flags(action: int) -> int:
     """Solo, pair, trio, bomb, straight, pair chain, plane, with solos, with pairs, four, pass, kicker, and the bids."""
     if action >= c.FIRST_KICKER:
-        return 1 << 11 + max(action - c.FIRST_BID + 1, 0)
+        return 1 << (11 + max(action - c.FIRST_BID + 1, 0))
     kind = c.KIND[action]
     if c.KICKERS[kind]:
         shape = 9 if c.COPIES[kind] == 4 else 6 if c.LENGTH[action] > 1 else 2
-        return 1 << shape | 1 << 6 + c.KICKER_COPIES[kind]
+        return (1 << shape) | (1 << (6 + c.KICKER_COPIES[kind]))
     return 1 << (10 if kind == c.PASSED else kind - 1 - (kind >= c.ROCKET))
+
+
+@kernel
+def change_in_sets(before: int, after: int, copies: int, ranks: int) -> int:
+    """How many more of these ranks are held exactly so often."""
+    return count_bits(exactly(after, copies) & ranks) - count_bits(exactly(before, copies) & ranks)
 
 
 @kernel
@@ -137,53 +151,52 @@ def describe_action(
     is_body = c.PASS < action < c.FIRST_KICKER
     body = action if is_body else c.PASS
     kind, size = c.KIND[body], move_size(body)
-    rank = action - c.FIRST_KICKER if c.FIRST_KICKER <= action < c.FIRST_BID else c.RANK[body] + 0
+    rank = action - c.FIRST_KICKER if c.FIRST_KICKER <= action < c.FIRST_BID else whole(c.RANK[body])
     ranks = row(rank, c.LENGTH[body] if action < c.FIRST_KICKER else action < c.FIRST_BID)
     fewest, most = rival_sizes(obs)
     ways = ways_to_beat(body, threats, most) if is_body else 0
     holds = is_body and ways == 0
-    own_higher = c.row_starts(held(rest, c.COPIES[kind]), c.LENGTH[body]) & -2 << rank if is_body else 0
+    own_higher = (c.row_starts(held(rest, c.COPIES[kind]), c.LENGTH[body]) & (-2 << rank)) if is_body else 0
     regains = own_higher != 0 and ways_to_beat(body - rank + highest_bit(own_higher), threats, most) == 0
-    partner = partner_of(obs)
+    field, partner = OF_ACTION, partner_of(obs)
 
-    at = put_level(out, 0, rank * (kind == c.SOLO), 14)
-    at = put_level(out, at, rank * (kind == c.PAIR), 12)
-    at = put_level(out, at, rank * (kind > c.PAIR), 14)
-    at = put(out, at, kind_flags(action), 15)
-    at = put_level(out, at, moves, 4)
-    at = put_level(out, at, losers, 3)
-    at = put_level(out, at, (ways > 0) + (ways > 1) + (ways > 3), 3)
-    at = put_number(out, at, size >> 2)
-    at = put_number(out, at, moves - moves_now)
-    at = put_number(out, at, moves < moves_now)
-    at = put_number(out, at, losers - losers_now)
+    put_level(out, field.solo_rank, rank * (kind == c.SOLO))
+    put_level(out, field.pair_rank, rank * (kind == c.PAIR))
+    put_level(out, field.other_rank, rank * (kind > c.PAIR))
+    put(out, field.kind, kind_flags(action))
+    put_level(out, field.moves, moves)
+    put_level(out, field.losers, losers)
+    put_level(out, field.ways_to_beat, (ways > 0) + (ways > 1) + (ways > 3))
+    put_number(out, field.size, size // 4)
+    put_number(out, field.moves_change, moves - moves_now)
+    put_number(out, field.saves_a_move, moves < moves_now)
+    put_number(out, field.losers_change, losers - losers_now)
     for copies in range(1, 4):
-        at = put_number(out, at, count_bits(exactly(rest, copies)) - count_bits(exactly(rest_now, copies)))
-    for copies in range(1, 3):
-        at = put_number(
-            out, at, count_bits(exactly(rest, copies) & LOW_RANKS) - count_bits(exactly(rest_now, copies) & LOW_RANKS)
-        )
-        at = put_number(out, at, held(after, copies) & ranks != 0)
-    at = put_number(out, at, count_bombs(after) - count_bombs(hand))
-    at = put_number(out, at, count_bits((hand ^ after) & HIGH_RANKS * c.EVERY_COPY))
-    at = put_number(out, at, count_bits((hand ^ after) & (1 << c.ACE) * c.EVERY_COPY))
-    at = put_number(out, at, after & HIGH_RANKS != 0)
-    at = put_number(out, at, highest_bit(held(after, 1)) >= highest_bit(held(threats, 1)))
-    at = put_number(out, at, hand & -hand & ~after != 0)
-    at = put_number(out, at, (rest != after) - (rest_now != hand))
-    at = put_number(out, at, holds)
-    at = put_number(out, at, holds and losers <= 1)
-    at = put_number(out, at, holds and moves <= 1)
-    at = put_number(out, at, own_higher != 0)
-    at = put_number(out, at, regains)
-    at = put_number(out, at, regains and losers <= 1)
-    at = put_number(out, at, is_body and size == fewest and not holds)
-    at = put_number(out, at, is_body and size > most)
-    at = put_number(out, at, is_body and partner != 0 and size == obs[AT.cards_left + partner])
-    at = put_number(out, at, is_body and exactly(rest_now, c.COPIES[kind]) & row(0, rank) == 0)
-    at = put_number(out, at, is_body and exactly(rest_now, c.COPIES[kind]) & ranks == ranks)
-    at = put_number(out, at, count_bits(after) == 1)
-    put_number(out, at, count_bits(after) == 2)
+        put_number(out, part(field.sets_change, copies - 1, 3), change_in_sets(rest_now, rest, copies, c.ALL_RANKS))
+    put_number(out, field.low_solos_change, change_in_sets(rest_now, rest, 1, LOW_RANKS))
+    put_number(out, field.leaves_one, (held(after, 1) & ranks) != 0)
+    put_number(out, field.low_pairs_change, change_in_sets(rest_now, rest, 2, LOW_RANKS))
+    put_number(out, field.leaves_two, (held(after, 2) & ranks) != 0)
+    put_number(out, field.bombs_change, count_bombs(after) - count_bombs(hand))
+    put_number(out, field.high_cards_spent, count_of(hand ^ after, HIGH_RANKS))
+    put_number(out, field.aces_spent, count_of(hand ^ after, 1 << c.ACE))
+    put_number(out, field.keeps_high_card, (after & HIGH_RANKS) != 0)
+    put_number(out, field.keeps_top_card, highest_bit(held(after, 1)) >= highest_bit(held(threats, 1)))
+    put_number(out, field.spends_lowest, (hand & -hand & ~after) != 0)
+    put_number(out, field.chains_change, (rest != after) - (rest_now != hand))
+    put_number(out, field.holds, holds)
+    put_number(out, field.holds_with_one_loser, holds and losers <= 1)
+    put_number(out, field.holds_with_one_move, holds and moves <= 1)
+    put_number(out, field.has_higher, own_higher != 0)
+    put_number(out, field.regains, regains)
+    put_number(out, field.regains_with_one_loser, regains and losers <= 1)
+    put_number(out, field.lets_rival_out, is_body and size == fewest and not holds)
+    put_number(out, field.longer_than_rivals, is_body and size > most)
+    put_number(out, field.lets_partner_out, is_body and partner != 0 and size == obs[AT.cards_left + partner])
+    put_number(out, field.lowest_of_its_kind, is_body and (exactly(rest_now, c.COPIES[kind]) & row(0, rank)) == 0)
+    put_number(out, field.breaks_nothing, is_body and (exactly(rest_now, c.COPIES[kind]) & ranks) == ranks)
+    put_number(out, field.one_card_left, count_bits(after) == 1)
+    put_number(out, field.two_cards_left, count_bits(after) == 2)
 
 
 @RowKernel
@@ -199,20 +212,21 @@ def describe(i: int, obs: Array, actions: Array, starts: Array, inputs: Array, p
 
 @RowKernel
 def describe_secrets(i: int, obs: Array, hidden: Array, secrets: Array, roles: Array) -> None:
-    out, partner, top = secrets[i], partner_of(obs[i]), read_body(obs[i], AT.top_move)
+    partner, top = partner_of(obs[i]), read_body(obs[i], AT.top_move)
     hands = (read_cards(obs[i], AT.hand, 15), read_cards(hidden[i], 0, 16), read_cards(hidden[i], 64, 16))
     landlord = (3 - partner) % 3
-    at = put_cards(out, put_cards(out, 0, hands[1]), hands[2])
+    put_cards(secrets[i], OF_SECRETS.next_hand, hands[1])
+    put_cards(secrets[i], OF_SECRETS.last_hand, hands[2])
     for offset in range(3):
-        hand = hands[offset]
-        rivals = hands[(offset + 1) % 3] | hands[(offset + 2) % 3] if offset == landlord else hands[landlord]
+        hand, out = hands[offset], secrets[i, OF_SECRETS.summaries[0] + _SUMMARY_SIZE * offset :]
+        rivals = (hands[(offset + 1) % 3] | hands[(offset + 2) % 3]) if offset == landlord else hands[landlord]
         moves, rest = split(hand)
-        at = put_level(out, at, moves - 1, 8)
-        at = put_level(out, at, count_losers(rest, rivals), 6)
-        at = put_level(out, at, count_bombs(hand), 2)
-        at = put_number(out, at, top != c.PASS and ways_to_beat(top, hand, count_bits(hand)) > 0)
-        at = put_number(out, at, count_bits(hand & HIGH_RANKS * c.EVERY_COPY))
-    roles[i] = landlord if get_bits(obs[i], AT.role) & 7 else 3
+        put_level(out, OF_HAND.moves, moves - 1)
+        put_level(out, OF_HAND.losers, count_losers(rest, rivals))
+        put_level(out, OF_HAND.bombs, count_bombs(hand))
+        put_number(out, OF_HAND.beats_top, top != c.PASS and ways_to_beat(top, hand, count_bits(hand)) > 0)
+        put_number(out, OF_HAND.high_cards, count_of(hand, HIGH_RANKS))
+    roles[i] = landlord if get_bits(obs[i], AT.role) & 7 else _IN_THE_AUCTION
 
 
-FEATURES = Features("doudizhu-1", INPUTS, PER_ACTION, SECRETS, 4, describe, describe_secrets)
+FEATURES = Features("doudizhu-1", POSITION.size, ACTION.size, SECRETS.size, 4, describe, describe_secrets)

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from cardgym.agents.agent import Agent
-from cardgym.envs.engine.bits import count_bits, lowest_bit, mask_word
+from cardgym.agents.heuristic import CompiledHeuristic
+from cardgym.envs.engine.bits import lowest_bit, mask_word
 from cardgym.envs.engine.compiler import Array, RowKernel, kernel
 from cardgym.envs.games.doudizhu import combinations as c
 from cardgym.envs.games.doudizhu.rules import AT
@@ -14,7 +14,9 @@ from .plan import (
     HIGH_RANKS,
     count_bombs,
     count_losers,
+    count_of,
     exactly,
+    has,
     move_size,
     outcome,
     partner_of,
@@ -48,8 +50,8 @@ def extreme_score(action: int, direction: int) -> int:
 @kernel
 def wanted_bid(hand: int) -> int:
     """By the cards that win tricks, less the moves that must be got rid of."""
-    controls = 2 * count_bits(hand & (1 << c.TWO) * c.EVERY_COPY) + 3 * (hand >> c.SMALL & 1) + 4 * (hand >> c.BIG & 1)
-    worth = controls + count_bits(hand & (1 << c.ACE) * c.EVERY_COPY) + 4 * count_bombs(hand) - 2 * split(hand)[0]
+    controls = 2 * count_of(hand, 1 << c.TWO) + 3 * has(hand, c.SMALL) + 4 * has(hand, c.BIG)
+    worth = controls + count_of(hand, 1 << c.ACE) + 4 * count_bombs(hand) - 2 * split(hand)[0]
     # Among planners, a landlord of these worths wins about 50%, 58% and 65% of its hands.
     return (worth >= -6) + (worth >= -3) + (worth >= -1)
 
@@ -67,7 +69,7 @@ def planner_score(obs: Array, hand: int, moves_now: int, action: int) -> int:
     bombs_broken = count_bombs(hand) - count_bombs(after) - is_bomb(action)
     if action >= c.FIRST_KICKER:
         rank = action - c.FIRST_KICKER
-        return -100 * moves - 400 * bombs_broken - 150 * (HIGH_RANKS >> rank & 1) - 5 * rank
+        return -100 * moves - 400 * bombs_broken - 150 * has(HIGH_RANKS, rank) - 5 * rank
     fewest, most = rival_sizes(obs)
     unseen = within_reach(read_cards(obs, AT.unseen, 15), most)
     holds = is_bomb(action) or ways_to_beat(action, unseen, most) == 0
@@ -91,12 +93,12 @@ def planner_score(obs: Array, hand: int, moves_now: int, action: int) -> int:
         return 20 - rank if fewest <= 4 or moves <= 2 else _NEVER
     if lets_rival_out:
         return 300 + 10 * rank
-    saved = exactly(hand, 1) >> rank & 1 == 0 and moves > 4 and fewest > 8 and rank >= c.TWO and size > 1
+    saved = not has(exactly(hand, 1), rank) and moves > 4 and fewest > 8 and rank >= c.TWO and size > 1
     return score + (250 if fewest <= 4 else 70) - 4 * rank - 150 * saved
 
 
 @RowKernel
-def choose_best(i: int, obs: Array, mask: Array, direction: int, actions: Array) -> None:
+def choose_best(i: int, obs: Array, mask: Array, actions: Array, direction: int) -> None:
     """The action that `planner` (direction 0), `smallest` (-1) or `largest` (+1) scores highest."""
     hand = read_cards(obs[i], AT.hand, 15)
     moves_now = 0 if direction else split(hand)[0]
@@ -111,16 +113,14 @@ def choose_best(i: int, obs: Array, mask: Array, direction: int, actions: Array)
             word &= word - 1
 
 
-class Planner(Agent):
+class Planner(CompiledHeuristic):
     """Splits its hand into the fewest moves and bids by them; spares its partner's plays, and saves its bombs."""
 
+    rule, dtype = choose_best, np.int8
     direction: ClassVar[int] = 0
 
-    def choose(self, obs: Array, mask: Array) -> Array:
-        actions = np.zeros(len(mask), np.int64)
-        obs, mask = (np.require(array, np.int8, ["C", "W"]) for array in (obs, mask))
-        choose_best(len(mask), obs, mask, self.direction, actions)
-        return actions
+    def constants(self) -> tuple[int]:
+        return (self.direction,)
 
 
 class Smallest(Planner):

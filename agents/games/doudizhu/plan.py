@@ -1,55 +1,79 @@
-"""How a Dou Dizhu hand splits into moves, read from an `int8` observation. `planner` and the networks share it."""
+"""How a Dou Dizhu hand splits into moves, read from an `int8` observation. `planner` and the networks share it.
+
+An observation may hold any numbers, and nothing checks a kernel's indexes. So the readers here give only what a real
+table could: every card set, body, seat and size that is used as an index or a shift is in range.
+"""
 
 from cardgym.envs.engine.bits import count_bits, get_bits, highest_bit, lowest_bit
-from cardgym.envs.engine.compiler import Array, kernel, subroutine
+from cardgym.envs.engine.compiler import Array, kernel, subroutine, whole
 from cardgym.envs.games.doudizhu import combinations as c
 from cardgym.envs.games.doudizhu.combinations import held, row, without
 from cardgym.envs.games.doudizhu.rules import AT, KIND_BYTE, LENGTH_BYTE, RANK_BYTE
 
 LOW_RANKS = (1 << 8) - 1  # 3 to T
-HIGH_RANKS = 1 << c.TWO | c.JOKERS
+HIGH_RANKS = (1 << c.TWO) | c.JOKERS
+_POSSIBLE_CARDS = ((c.ALL_RANKS & ~c.JOKERS) * c.EVERY_COPY) | c.JOKERS  # there is only one of each joker
+_MOST_CARDS, _MOST_KICKERS = 20, 5
+
+
+@kernel
+def within(number: int, low: int, high: int) -> int:
+    return min(max(whole(number), low), high)
+
+
+@kernel
+def has(ranks: int, rank: int) -> int:
+    """1 if a rank set, or a card set, has this rank."""
+    return (ranks >> rank) & 1
+
+
+@kernel
+def count_of(cards: int, ranks: int) -> int:
+    """How many of the cards are of these ranks."""
+    return count_bits(cards & (ranks * c.EVERY_COPY))
 
 
 @kernel
 def read_cards(obs: Array, at: int, stride: int) -> int:
     cards = 0
     for copies in range(4):
-        cards |= (get_bits(obs, at + stride * copies) & c.ALL_RANKS) << 16 * copies
-    return cards
+        cards |= (get_bits(obs, at + stride * copies) & c.ALL_RANKS) << (16 * copies)
+    return cards & _POSSIBLE_CARDS
 
 
 @kernel
 def read_body(obs: Array, at: int) -> int:
     """The body of a move in the observation, as an action; PASS for a pass or no move."""
-    kind = obs[at + KIND_BYTE]
+    kind = within(obs[at + KIND_BYTE], c.NO_MOVE, c.PASSED)
     if kind == c.NO_MOVE or kind == c.PASSED:
         return c.PASS
-    return c.FIRST_ACTION[kind, obs[at + LENGTH_BYTE]] + obs[at + RANK_BYTE] - 1
+    length = within(obs[at + LENGTH_BYTE], c.SHORTEST[kind], c.LONGEST[kind])
+    return within(c.FIRST_ACTION[kind, length] + obs[at + RANK_BYTE] - 1, c.PASS + 1, c.FIRST_KICKER - 1)
 
 
 @kernel
 def partner_of(obs: Array) -> int:
     """How many seats after the observer its partner sits; 0 for the landlord, and during the auction."""
-    return obs[AT.role + 1] + 2 * obs[AT.role + 2]
+    return 1 if obs[AT.role + 1] else 2 if obs[AT.role + 2] else 0
 
 
 @kernel
 def exactly(cards: int, copies: int) -> int:
     """The ranks held exactly so often. The rocket is not two solos."""
-    ranks = held(cards, copies) & ~(cards >> 16 * (copies - 1) >> 16)
-    return ranks & ~c.JOKERS if ranks & c.JOKERS == c.JOKERS else ranks
+    ranks = held(cards, copies) & ~((cards >> (16 * (copies - 1))) >> 16)
+    return ranks & ~c.JOKERS if (ranks & c.JOKERS) == c.JOKERS else ranks
 
 
 @kernel
 def count_bombs(cards: int) -> int:
-    return count_bits(held(cards, 4)) + (cards & c.JOKERS == c.JOKERS)
+    return count_bits(held(cards, 4)) + ((cards & c.JOKERS) == c.JOKERS)
 
 
 @kernel
 def _cost(cards: int) -> int:
     """64 for each move that empties a hand with no chains, trios carrying kickers; less for how weak they are."""
     solos, pairs, trios = exactly(cards, 1), exactly(cards, 2), exactly(cards, 3)
-    planes_save = count_bits(trios & trios >> 1 & c.ROW_RANKS >> 1)
+    planes_save = count_bits(trios & (trios >> 1) & (c.ROW_RANKS >> 1))
     loose = max(0, count_bits(solos | pairs) - count_bits(trios))
     bombs = count_bombs(cards)
     weakness = 2 * count_bits(solos & LOW_RANKS) + count_bits(solos & c.ROW_RANKS) + count_bits(pairs & LOW_RANKS)
@@ -62,7 +86,7 @@ def _best_with_one_chain(cards: int, lowest: int) -> tuple[int, int]:
     best, best_rest = _cost(cards), cards
     for copies in range(1, 3):
         length = 7 - 2 * copies
-        starts = c.row_starts(held(cards, copies), length) & -1 << lowest
+        starts = c.row_starts(held(cards, copies), length) & (-1 << lowest)
         while starts:
             each = starts
             while each:
@@ -113,20 +137,21 @@ def count_losers(rest: int, rivals: int) -> int:
 def outcome(obs: Array, hand: int, action: int) -> tuple[int, int, int]:
     """The hand after an action and the cheapest kickers still to name, and its `split`."""
     if action == c.PASS or action >= c.FIRST_BID:
-        body, needed = c.PASS, 0
+        body, needed, copies = c.PASS, 0, 1
     elif action < c.FIRST_KICKER:
         body, needed = action, c.KICKERS[c.KIND[action]] * c.LENGTH[action]
+        copies = max(whole(c.KICKER_COPIES[c.KIND[body]]), 1)
         hand = without(hand, row(c.RANK[body], c.LENGTH[body]), c.COPIES[c.KIND[body]])
     else:
-        body, needed = read_body(obs, AT.half_move), obs[AT.kickers_left] - 1
-        hand = without(hand, 1 << action - c.FIRST_KICKER, c.KICKER_COPIES[c.KIND[body]])
+        body, needed = read_body(obs, AT.half_move), within(obs[AT.kickers_left], 1, _MOST_KICKERS) - 1
+        copies = max(whole(c.KICKER_COPIES[c.KIND[body]]), 1)
+        hand = without(hand, 1 << (action - c.FIRST_KICKER), copies)
     moves, rest = split(hand)
     if needed:
-        copies = c.KICKER_COPIES[c.KIND[body]]
-        allowed = ~row(c.RANK[body], c.LENGTH[body]) & -1 << max(action - c.FIRST_KICKER, 0)
+        allowed = ~row(c.RANK[body], c.LENGTH[body]) & (-1 << max(action - c.FIRST_KICKER, 0))
         for _ in range(needed):
-            ranks = exactly(rest, copies) & allowed & ~HIGH_RANKS or held(rest, copies) & allowed
-            ranks = ranks or held(hand, copies) & allowed
+            ranks = (exactly(rest, copies) & allowed & ~HIGH_RANKS) or (held(rest, copies) & allowed)
+            ranks = ranks or (held(hand, copies) & allowed)
             hand, rest = without(hand, ranks & -ranks, copies), without(rest, ranks & -ranks, copies)
         moves, rest = split(hand)
     return hand, moves, rest
@@ -144,13 +169,13 @@ def rival_sizes(obs: Array) -> tuple[int, int]:
     """The fewest and the most cards that a seat of the other side holds."""
     partner = partner_of(obs)
     one, other = obs[AT.cards_left + (2 if partner == 1 else 1)], obs[AT.cards_left + (1 if partner == 2 else 2)]
-    return min(one, other) + 0, max(one, other) + 0
+    return within(min(one, other), 0, _MOST_CARDS), within(max(one, other), 0, _MOST_CARDS)
 
 
 @kernel
 def within_reach(unseen: int, most: int) -> int:
     """The unseen cards, without the sets that are larger than a hand of `most` cards."""
-    return unseen if most >= 4 else unseen & (1 << 16 * most) - 1
+    return unseen if most >= 4 else unseen & ((1 << (16 * most)) - 1)
 
 
 @kernel
@@ -159,4 +184,4 @@ def ways_to_beat(body: int, cards: int, most: int) -> int:
     kind = c.KIND[body]
     if kind == c.ROCKET or move_size(body) > most:
         return 0
-    return count_bits(c.row_starts(held(cards, c.COPIES[kind]), c.LENGTH[body]) & -2 << c.RANK[body])
+    return count_bits(c.row_starts(held(cards, c.COPIES[kind]), c.LENGTH[body]) & (-2 << c.RANK[body]))

@@ -1,9 +1,11 @@
 """The rule agent that the Dou Dizhu papers measure against, from the `douzero` package, seated at our tables."""
 
 import random
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -39,8 +41,8 @@ class _LegalMoves(Sequence[list[int]]):
     def __init__(self, hand: list[int], top: list[int], begun: list[int], mask: Array) -> None:
         self.hand, self.top, self.begun, self.mask = hand, top, begun, mask
 
-    def __contains__(self, move: Any) -> bool:
-        actions, made = _actions_of(tuple(move)), len(self.begun)
+    def __contains__(self, move: object) -> bool:
+        actions, made = _actions_of(tuple(move)) if isinstance(move, list) else None, len(self.begun)
         return actions is not None and actions[:made] == self.begun and bool(self.mask[actions[made]])
 
     @cached_property
@@ -60,11 +62,31 @@ class _LegalMoves(Sequence[list[int]]):
         return len(self.moves)
 
 
+class _Chance:
+    """Stands in for the `random` module in the agent's code, which would draw from the global generator.
+
+    That code catches every exception, Ctrl-C too, and then makes a random choice: so this raises it again.
+    """
+
+    _ITS_OWN_SLIPS = (LookupError, TypeError, ValueError, AttributeError)
+
+    def __init__(self, seed: int) -> None:
+        self._random, self._handled_already = random.Random(seed), sys.exception()
+
+    def choice(self, moves: Sequence[list[int]]) -> list[int]:
+        caught = sys.exception()
+        if caught is not None and caught is not self._handled_already and not isinstance(caught, self._ITS_OWN_SLIPS):
+            raise caught
+        return self._random.choice(moves)
+
+
 class RLCard(Agent):
     """It chooses whole moves, so for a kicker it is asked again, among the moves that complete the half-made one.
 
     It has no rule for the auction, where `planner` bids for it.
     """
+
+    reads_raw_observations = True
 
     def __init__(self, game: Game) -> None:
         try:
@@ -78,24 +100,30 @@ class RLCard(Agent):
         self._bidder = Planner(game)
 
     def choose(self, obs: Array, mask: Array) -> Array:
-        obs = obs.astype(np.int8)
+        with np.errstate(invalid="ignore"):
+            obs = obs.astype(np.int8)
         actions = np.asarray(mask.argmax(axis=1))
-        bidding = ~obs[:, self.game.layout["role"]].any(axis=1)
-        if bidding.any():
-            actions[bidding] = self._bidder.choose(obs[bidding], mask[bidding])
-        borrowed = random.getstate()  # it draws from the global generator
-        random.seed(int(self.random.integers(2**63)))
-        try:
-            for row in np.flatnonzero(~bidding & (np.count_nonzero(mask, axis=1) > 1)):
-                actions[row] = self._ask(obs[row], mask[row])
-        finally:
-            random.setstate(borrowed)
+        # Its code cannot read what no table shows, so there too `planner` gives a legal action.
+        for_planner = ~obs[:, self.game.layout["role"]].any(axis=1) | ~self._readable(obs)
+        if for_planner.any():
+            actions[for_planner] = self._bidder.choose(obs[for_planner], mask[for_planner])
+        theirs = type(self._players[0]).act
+        act = FunctionType(theirs.__code__, theirs.__globals__ | {"random": _Chance(int(self.random.integers(2**63)))})
+        for row in np.flatnonzero(~for_planner & (np.count_nonzero(mask, axis=1) > 1)):
+            with suppress(LookupError):  # a hand and a mask that do not go together leave it no move
+                actions[row] = self._ask(act, obs[row], mask[row])
         return actions
+
+    def _readable(self, obs: Array) -> Array:
+        layout = self.game.layout
+        hand = obs[:, layout["hand"]].reshape(-1, 4, 15).sum(axis=1)
+        in_bounds = ((obs >= 0) & (obs <= layout.high)).all(axis=1)
+        return np.asarray(in_bounds & (hand.sum(axis=1) <= 20) & (hand[:, c.SMALL :] <= 1).all(axis=1))
 
     def distribution(self, obs: Array, mask: Array) -> Array:
         raise InputError("the agent 'rlcard' sometimes plays at random, and does not say with what probabilities")
 
-    def _ask(self, obs: Array, mask: Array) -> int:
+    def _ask(self, act: Callable[..., list[int]], obs: Array, mask: Array) -> int:
         layout = self.game.layout
         half_move, top_move = (int.from_bytes(obs[layout[name]], "little") for name in ("half_move", "top_move"))
         hand = np.repeat(_THEIR_CARDS, obs[layout["hand"]].reshape(4, 15).sum(axis=0)).tolist()
@@ -108,4 +136,4 @@ class RLCard(Agent):
             last_pid=_ROLES[(role + int(obs[layout["top_seat"]].argmax())) % 3],
             legal_actions=_LegalMoves(hand, top, begun, mask),
         )
-        return (_actions_of(tuple(self._players[role].act(view))) or [])[len(begun)]
+        return (_actions_of(tuple(act(self._players[role], view))) or [])[len(begun)]

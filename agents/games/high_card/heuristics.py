@@ -4,23 +4,43 @@ from math import comb
 
 import numpy as np
 
-from cardgym.agents.agent import Agent
-from cardgym.envs.engine.compiler import Array
+from cardgym.agents.heuristic import CompiledHeuristic, count_set, if_legal
+from cardgym.envs.engine.compiler import Array, RowKernel
 from cardgym.envs.games.high_card import HighCard
 from cardgym.envs.games.high_card.rules import ALL_IN, CALL, FIRST_BET, FOLD, MAX_PLAYERS
 
 # By live rivals and the number of lower cards: the chance that all the rivals hold one of those.
 _BEST = np.array([[comb(lower, rivals) / comb(51, rivals) for lower in range(52)] for rivals in range(MAX_PLAYERS)])
+_BEST_QUARTER = 39  # so many cards are lower than any of it
 
 
-class Caller(Agent):
+@RowKernel
+def choose_call(i: int, obs: Array, mask: Array, actions: Array) -> None:
+    actions[i] = if_legal(mask[i], CALL if mask[i, CALL] else ALL_IN if mask[i, ALL_IN] else FOLD)
+
+
+class Caller(CompiledHeuristic):
     """Calls, or goes all-in where it cannot."""
 
-    def choose(self, obs: Array, mask: Array) -> Array:
-        return np.where(mask[:, CALL], CALL, np.where(mask[:, ALL_IN], ALL_IN, FOLD))
+    rule = choose_call
 
 
-class Tight(Agent):
+@RowKernel
+def choose_tightly(i: int, obs: Array, mask: Array, actions: Array, packed_rules: Array, stakes_at_start: int) -> None:
+    rules, seen, legal = packed_rules[0], obs[i], mask[i]
+    lower = max(count_set(seen, rules.at_card, 52) - 1, 0)
+    chance = _BEST[count_set(seen, rules.at_live + 1, rules.players - 1), lower]
+    quiet = count_set(seen, rules.at_stake_level, rules.sizes) == stakes_at_start and seen[rules.at_cap] == 0
+    wanted = FOLD
+    if lower >= _BEST_QUARTER or (quiet and chance >= 0.5):
+        wanted = CALL if legal[CALL] else ALL_IN if legal[ALL_IN] else FOLD
+    for bet in range(FIRST_BET, rules.first_compare):
+        if legal[bet] and (chance >= 0.9 or (quiet and chance >= 0.75 and wanted < FIRST_BET)):
+            wanted = bet
+    actions[i] = if_legal(legal, wanted)
+
+
+class Tight(CompiledHeuristic):
     """Plays by its exact chance of holding the best live card.
 
     It never folds its best quarter of the cards. With others it stays in if it is the favourite and nobody has bet
@@ -29,18 +49,7 @@ class Tight(Agent):
     """
 
     game: HighCard
+    rule = choose_tightly
 
-    def choose(self, obs: Array, mask: Array) -> Array:
-        layout = self.game.layout
-        lower = np.count_nonzero(obs[:, layout["card"]], axis=1) - 1
-        chance = _BEST[np.count_nonzero(obs[:, layout["live"]][:, 1:], axis=1), lower]
-        stakes_at_start = sum(size <= self.game.ante for size in self.game.bet_sizes)
-        quiet = (obs[:, layout["stake_level"]].sum(axis=1) == stakes_at_start) & (obs[:, layout["cap"]][:, 0] == 0)
-        preference = np.zeros(mask.shape)
-        preference[:, FOLD] = 1
-        stays = (lower >= 39) | (quiet & (chance >= 0.5))
-        preference[:, ALL_IN], preference[:, CALL] = 2 * stays, 3 * stays
-        rising = np.arange(len(self.game.bet_sizes))
-        preference[quiet & (chance >= 0.75), FIRST_BET : self.game.first_compare] = 100 - rising
-        preference[chance >= 0.9, FIRST_BET : self.game.first_compare] = 100 + rising
-        return np.asarray((preference * mask).argmax(axis=1))
+    def constants(self) -> tuple[Array, int]:
+        return self.game.packed_rules, sum(size <= self.game.ante for size in self.game.bet_sizes)

@@ -1,23 +1,36 @@
 """Niuniu's heuristic."""
 
-import numpy as np
-
-from cardgym.agents.agent import Agent
-from cardgym.envs.engine.compiler import Array, RowKernel
+from cardgym.agents.heuristic import CompiledHeuristic, place_of_one
+from cardgym.envs.engine.compiler import Array, RowKernel, kernel
 from cardgym.envs.games.niuniu.rules import RANK_COUNT, TRIPLES, bull
 
 
+@kernel
+def card_in(obs: Array, hand: int, slot: int) -> int:
+    """A card of the rank in one of the hand's five slots. Suits do not count."""
+    return 4 * place_of_one(obs, hand + RANK_COUNT * slot, RANK_COUNT)
+
+
 @RowKernel
-def bulls_by_action(i: int, hands: Array, bulls: Array) -> None:
+def choose_best_bull(i: int, obs: Array, mask: Array, actions: Array, hand: int) -> None:
+    seen = obs[i]
+    cards = (
+        card_in(seen, hand, 0),
+        card_in(seen, hand, 1),
+        card_in(seen, hand, 2),
+        card_in(seen, hand, 3),
+        card_in(seen, hand, 4),
+    )
+    best = -1
     for triple in range(len(TRIPLES)):
-        bulls[i, triple] = bull(hands[i], triple)
+        if mask[i, triple] and bull(cards, triple) > best:
+            best, actions[i] = bull(cards, triple), triple
 
 
-class Best(Agent):
+class Best(CompiledHeuristic):
     """Always finds a bull if there is one."""
 
-    def choose(self, obs: Array, mask: Array) -> Array:
-        cards = 4 * obs[:, self.game.layout["hand"]].reshape(-1, 5, RANK_COUNT).argmax(axis=2)
-        bulls = np.empty(mask.shape, np.int64)
-        bulls_by_action(len(obs), cards, bulls)
-        return np.asarray(((bulls + 1) * mask).argmax(axis=1))
+    rule = choose_best_bull
+
+    def constants(self) -> tuple[int]:
+        return (self.game.layout["hand"].start,)

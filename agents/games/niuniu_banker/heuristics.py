@@ -5,13 +5,17 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from cardgym.agents.agent import Agent
+from cardgym.agents.heuristic import CompiledHeuristic, Heuristic, if_legal, place_of_one
 from cardgym.envs.engine.compiler import Array, RowKernel
 from cardgym.envs.games.niuniu_banker import NiuniuBanker
 from cardgym.envs.games.niuniu_banker.rules import FACTORS, KINDS, MOVES, kind_of
 
+EDGE_TO_BID = 0.1
+EDGE_AGAINST_A_BID = 0.55
+_PASS, _BID_3, _BET_1, _BET_5 = map(MOVES.index, ("pass", "bid 3", "bet 1", "bet 5"))
 
-class Cautious(Agent):
+
+class Cautious(Heuristic):
     """Passes, and bets 1."""
 
     def choose(self, obs: Array, mask: Array) -> Array:
@@ -35,10 +39,27 @@ def _gains(special_hands: bool) -> Array:
     factors = np.repeat(FACTORS, 52)
     wins = factors * (chances.cumsum() - chances)
     losses = (chances * factors).sum() - (chances * factors).cumsum()
-    return np.asarray((wins - losses).reshape(KINDS, 52).T)
+    return np.ascontiguousarray((wins - losses).reshape(KINDS, 52).T)
 
 
-class Odds(Agent):
+@RowKernel
+def choose_by_odds(
+    i: int, obs: Array, mask: Array, actions: Array, gains: Array, hand: int, suits: int, outlook: int, banker_bid: int
+) -> None:
+    # The last of the four sorted cards. The fifth may be higher still, which decides only between equal bulls.
+    highest = 4 * place_of_one(obs[i], hand + 3 * 13, 13) + place_of_one(obs[i], suits + 3 * 4, 4)
+    edge = 0.0
+    for kind in range(KINDS):
+        edge += obs[i, outlook + kind] * gains[highest, kind]
+    if mask[i, _PASS]:
+        wanted = _BID_3 if edge > EDGE_TO_BID else _PASS
+    else:
+        banker_passed = obs[i, banker_bid] != 0
+        wanted = _BET_5 if edge > (0.0 if banker_passed else EDGE_AGAINST_A_BID) else _BET_1
+    actions[i] = if_legal(mask[i], wanted)
+
+
+class Odds(CompiledHeuristic):
     """Bids and bets by its edge: what its four cards win for a stake of 1, over every fifth card and rival hand.
 
     With an edge it bids 3, and bets 5; without, it passes and bets 1. A banker that bid has shown good cards, so
@@ -46,14 +67,8 @@ class Odds(Agent):
     """
 
     game: NiuniuBanker
-    EDGE_TO_BID = 0.1
-    EDGE_AGAINST_A_BID = 0.55
+    rule = choose_by_odds
 
-    def choose(self, obs: Array, mask: Array) -> Array:
-        layout = self.game.layout
-        highest = 4 * obs[:, layout["hand"]][:, -13:].argmax(axis=1) + obs[:, layout["suits"]][:, -4:].argmax(axis=1)
-        # The fifth card may be higher still. That decides only between equal bulls, and is left out.
-        edge = (obs[:, layout["outlook"]] * _gains(self.game.special_hands)[highest]).sum(axis=1)
-        bold = edge > np.where(obs[:, layout["banker_bid"]][:, 0], 0, self.EDGE_AGAINST_A_BID)
-        bid = np.where(edge > self.EDGE_TO_BID, MOVES.index("bid 3"), MOVES.index("pass"))
-        return np.where(mask[:, 0], bid, np.where(bold, MOVES.index("bet 5"), MOVES.index("bet 1")))
+    def constants(self) -> tuple[Array | int, ...]:
+        starts = (self.game.layout[name].start for name in ("hand", "suits", "outlook", "banker_bid"))
+        return _gains(self.game.special_hands), *starts
