@@ -3,7 +3,7 @@
 import heapq
 from itertools import count
 
-from cardgym.agents import Agent
+from cardgym.agents.agent import Agent
 from cardgym.agents.trained import TrainedAgent
 from cardgym.envs import Table
 from cardgym.envs.engine.compiler import Array
@@ -25,8 +25,8 @@ def _move_between(before: Table, after: Table) -> str | None:
 def _observation(agent: Agent, table: Table) -> Array:
     """An agent that was loaded for single hands is shown each hand of a longer episode as the only one."""
     obs = table.observe()
-    if agent.game.rules.get("rounds") == 1:
-        obs[table.game.layout.slices["hands_left"]] = 0
+    if agent.game.hands_per_episode == 1:
+        table.game.as_single_hand(obs)
     return obs
 
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "exploitability": "how much a best response gains against an agent",
     "solve": "approach an equilibrium of HighCard with CFR",
     "play": "play at the keyboard, or watch agents",
+    "advise": "say what each move is worth, in a position that you type in",
     "replay": "print, check or animate recorded episodes",
     "plot": "draw the learning curves of runs",
     "deal": "shuffle and show a deal",

@@ -1,0 +1,132 @@
+"""Thinking ahead: try an agent's likely moves in sampled worlds, and make the one that turns out best."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from cardgym.envs import Position
+from cardgym.envs.engine.chance import seed_key
+from cardgym.envs.engine.game import Game
+from cardgym.envs.errors import InputError
+
+from .agent import Agent, AgentSpec
+from .beliefs import believe
+from .by_moves import MoveAgent
+from .candidates import Candidate, check_to_act, checked_worlds, is_late, payoffs_of, rated_moves, seed_at
+from .loader import agent_for
+from .pool import name_of
+from .race import Race, heats_of
+from .registry import register_suffix
+
+Item = TypeVar("Item")
+
+_MOST_CANDIDATES, _LEAST_PROBABILITY = 5, 0.001
+_POSITIONS_AT_ONCE, _WORLDS_AT_ONCE = 256, 8192
+
+
+class Search:
+    """An agent that improves on another by playing its likely moves out, in any game.
+
+    It deals the hidden cards at random, weighs each such world by how likely it makes the others' moves so far, and
+    lets the base agent finish the hand from each candidate move. A move depends only on the position and the seed. It
+    does not bluff. As text, any spec followed by `+search` is the same, such as `"pretrained+search"`.
+
+    Args:
+        agent: The base agent, as any spec. It proposes the moves, and is imagined in every seat.
+        worlds: In how many worlds the best candidates are played out: 256 by default, and at most 8,192. The time
+            grows in proportion.
+        seed: Decides the worlds. `evaluate` and the others set it from their own seed.
+
+    Example:
+        >>> from cardgym.envs import Table
+        >>> table = Table("DouDizhuPlay-v0", hands=["3BR", "4", "5"])
+        >>> Search("smallest").move(table.position())
+        'BR'
+    """
+
+    def __init__(self, agent: AgentSpec, worlds: int | None = None, *, seed: int | None = 0) -> None:
+        self.agent, self.worlds = agent, checked_worlds(worlds)
+        self.name = f"{name_of(agent)}+search"
+        self._bases: dict[Game, Agent] = {}
+        self.seed(seed)
+
+    def seed(self, seed: int | None) -> None:
+        """Take another seed; with `None`, a fresh one."""
+        self._key = seed_key(seed, "search")
+
+    def for_game(self, game: Game) -> "Search":
+        """A copy with a seed of its own, and its base agent loaded: a wrong spec is refused now."""
+        twin = copy.copy(self)
+        twin.agent, twin._bases = self.base(game), {}
+        return twin
+
+    def base(self, game: Game) -> Agent:
+        """The base agent for a game."""
+        if game not in self._bases:
+            agent = agent_for(self.agent, game)
+            if search_in(agent):
+                raise InputError(f"{self.name} would search over a search, for hours a move: give one more worlds")
+            self._bases[game] = agent.fork()
+        return self._bases[game]
+
+    def move(self, position: Position) -> str:
+        """The best move for the seat to act."""
+        return self.moves([position])[0]
+
+    def moves(self, positions: Sequence[Position]) -> list[str]:
+        """What `move` gives for each position, but sooner: they are searched in the same batches."""
+        by_game: dict[Game, list[int]] = {}
+        for number, position in enumerate(positions):
+            check_to_act(position)
+            by_game.setdefault(position.game, []).append(number)
+        found: dict[int, str] = {}
+        for game, numbers in by_game.items():
+            agent = self.base(game)
+            # With one stream of chance, or a memory, the positions of a batch would sway each other.
+            together = _POSITIONS_AT_ONCE if agent.form == "plain" and not agent.uses_chance else 1
+            for part in _parts(numbers, together):
+                found.update(zip(part, self._search(agent, [positions[number] for number in part]), strict=True))
+        return [found[number] for number in range(len(positions))]
+
+    def _search(self, agent: Agent, positions: list[Position]) -> list[str]:
+        seeds = [seed_at(position, self._key) for position in positions]
+        agent.seed(seeds[0])
+        races = list(map(_race_at, positions, rated_moves(agent, positions, seeds)))
+        undecided = [number for number, race in enumerate(races) if race.is_open]
+        for part in _parts(undecided, _WORLDS_AT_ONCE // self.worlds):
+            self._run(agent, *([items[number] for number in part] for items in (races, positions, seeds)))
+        return [race.candidates[0].move for race in races]
+
+    def _run(self, agent: Agent, races: list[Race], positions: list[Position], seeds: list[int]) -> None:
+        worlds, samples = believe(agent, positions, seeds, self.worlds)
+        for heat in heats_of(self.worlds):
+            running = [(number, race) for number, race in enumerate(races) if race.is_open]
+            if not running:
+                return
+            owners = np.concatenate([np.full(len(race.candidates), number) for number, race in running])
+            candidates = [candidate for _, race in running for candidate in race.candidates]
+            payoffs = payoffs_of(worlds, candidates, owners[:, None] * self.worlds + np.arange(heat.first, heat.end))
+            for number, race in running:
+                race.judge(payoffs[owners == number], samples[number].weights(heat.end), heat.places)
+
+
+def search_in(agent: Agent) -> Search | None:
+    """The search that a loaded agent stands for, if any."""
+    return agent.player if isinstance(agent, MoveAgent) and isinstance(agent.player, Search) else None
+
+
+def _race_at(position: Position, moves: list[Candidate]) -> Race:
+    """Late in a hand, or if the agent ranks no second move, all moves run. Otherwise the agent's likeliest do."""
+    if len(moves) == 1 or moves[1].probability == 0 or is_late(position):
+        return Race(moves)
+    likely = [move for move in moves[1:_MOST_CANDIDATES] if move.probability >= _LEAST_PROBABILITY]
+    return Race([moves[0], *likely])
+
+
+def _parts(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[first : first + size] for first in range(0, len(items), size))
+
+
+register_suffix("search", Search)

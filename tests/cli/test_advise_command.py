@@ -1,0 +1,29 @@
+import json
+
+import pytest
+
+TYPED = ["advise", "--env", "DouDizhuPlay-v0", "--agent", "planner", "--worlds", 4, "--seat", 1]
+HAND = ["--hand", "3445789TTJQQKKA2B", "--shown", "56R"]
+
+
+def test_it_lists_every_answer_to_a_pair_with_its_worth(cli):
+    advice = json.loads(cli(*TYPED, *HAND, "--moves", "33", "--json").stdout)["advice"]
+    assert {each["move"] for each in advice} == {"44", "TT", "QQ", "KK", "pass"}
+    assert all(list(each) == ["move", "probability", "payoff", "win_rate"] for each in advice)
+    printed = cli(*TYPED, *HAND, "--moves", "33").stdout
+    assert [line.split()[0] for line in printed.splitlines()[-5:]] == [each["move"] for each in advice]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ([*HAND], "it is the turn of seat 0"),
+        ([*HAND, "--moves", "KKK"], "KKK"),
+        ([*HAND, "--moves", "33", "55"], "55"),
+        (["--hand", HAND[1], "--moves", "33"], "bottom"),
+        ([*HAND, "--moves", "33", "--worlds", "0"], "worlds"),
+    ],
+)
+def test_a_position_that_cannot_be_advised_is_one_line_with_the_cause(cli, flags, cause):
+    result = cli(*TYPED, *flags)
+    assert result.returncode == 2 and cause in result.stderr and result.stderr.count("\n") == 1
