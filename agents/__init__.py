@@ -5,6 +5,7 @@ if __name__ == "agents":
 
     alias(__name__)
 else:
+    from .advice import Advice, advise
     from .agent import Agent, AgentSpec
     from .analysis.exploit import Exploitability, exploitability
     from .analysis.solver import Solution, solve
@@ -14,8 +15,11 @@ else:
     from .loader import load_agent
     from .pool import Pool
     from .registry import register_agents
+    from .search import Search
+    from .text import TextAgent
 
     __all__ = [
+        "Advice",
         "Agent",
         "AgentSpec",
         "Comparison",
@@ -23,8 +27,11 @@ else:
         "Exploitability",
         "Pool",
         "Score",
+        "Search",
         "Solution",
+        "TextAgent",
         "Tournament",
+        "advise",
         "compare",
         "evaluate",
         "exploitability",

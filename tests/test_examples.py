@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from cardgym.envs import ENV_IDS, Table
+from cardgym.envs import Table
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -45,18 +45,6 @@ def test_the_pettingzoo_loop_pays_the_landlord_against_both_peasants(example):
     assert landlord == -2 * one == -2 * other != 0
 
 
-@pytest.mark.parametrize("env_id", ENV_IDS)
-def test_the_text_player_finishes_a_hand(example, env_id):
-    printed = example("text_player.py", "--env", env_id)
-    assert "Choose one of" in printed and "cannot play" not in printed and printed.endswith("the hand is over\n")
-
-
-def test_the_text_player_is_told_why_a_reply_was_illegal():
-    table, prompts = Table("ClimbCards-v0", hands=["3S KD", "3H", "4C"]), []
-
-    def reply_to(prompt):
-        prompts.append(prompt)
-        return "pass" if len(prompts) == 1 else "kd"
-
-    runpy.run_path(str(EXAMPLES / "text_player.py"))["take_turn"](table, reply_to)
-    assert "the leader may not pass" in prompts[1] and table.log()[0].text == "KD"
+@pytest.mark.slow
+def test_a_search_of_ones_own_plays_better_than_its_playouts(example):
+    assert float(re.fullmatch(r"win rate: (\S+)\n", example("own_search.py"))[1]) > 1 / 3
