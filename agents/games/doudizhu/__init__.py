@@ -5,6 +5,7 @@ from pathlib import Path
 from cardgym.agents.registry import SettingsByAlgo, register_agents
 from cardgym.envs.engine.game import Game
 
+from .douzero import open_douzero
 from .features import FEATURES
 from .heuristics import Largest, Planner, Smallest
 from .rlcard import RLCard
@@ -39,5 +40,12 @@ def defaults(game: Game, device: str) -> SettingsByAlgo:
 
 for env_id in ("DouDizhu-v0", "DouDizhuPlay-v0"):
     register_agents(
-        env_id, HEURISTICS, defaults, algo="selfplay", features=[FEATURES], pretrained=PRETRAINED, outsiders=["rlcard"]
+        env_id,
+        HEURISTICS,
+        defaults,
+        algo="selfplay",
+        features=[FEATURES],
+        pretrained=PRETRAINED,
+        outsiders=["rlcard"],
+        readers=[open_douzero],
     )
