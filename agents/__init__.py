@@ -13,10 +13,16 @@ else:
     from .evaluation.paired import Comparison, compare
     from .evaluation.round_robin import Tournament, tournament
     from .loader import load_agent
+    from .networks.registry import register_network
     from .pool import Pool
     from .registry import register_agents
+    from .runs.plots import plot_runs
     from .search import Search
     from .text import TextAgent
+    from .training.dataset import dataset
+    from .training.run import Run, train
+    from .training.seeds import SeedRuns, train_seeds
+    from .training.settings import Settings
 
     __all__ = [
         "Advice",
@@ -26,17 +32,25 @@ else:
         "Evaluation",
         "Exploitability",
         "Pool",
+        "Run",
         "Score",
         "Search",
+        "SeedRuns",
+        "Settings",
         "Solution",
         "TextAgent",
         "Tournament",
         "advise",
         "compare",
+        "dataset",
         "evaluate",
         "exploitability",
         "load_agent",
+        "plot_runs",
         "register_agents",
+        "register_network",
         "solve",
         "tournament",
+        "train",
+        "train_seeds",
     ]

@@ -2,18 +2,31 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from cardgym.envs.errors import InputError
+import webencodings
+
+from cardgym.envs.errors import InputError, quoted
 from cardgym.envs.records import check_format
 
 MAX_SETTINGS_BYTES = 2**20
 
+PathName: TypeAlias = str | os.PathLike[str]
+Json: TypeAlias = dict[str, Any]  # a stored object, whose reader checks the parts that it uses
+
+
+def user_path(path: PathName) -> Path:
+    """A path that a user gave, with `~` as the home folder."""
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
+        raise InputError(f"{quoted(path)} is not a path")
+    return Path(os.path.expanduser(path))
+
 
 def write_whole(path: Path, content: bytes | str) -> None:
     """Write under another name, then rename."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name[:50]}.partial")  # the name itself may be as long as a name can be
     try:
         with partial.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
@@ -21,10 +34,11 @@ def write_whole(path: Path, content: bytes | str) -> None:
             os.fsync(file.fileno())
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
+def write_json(path: Path, content: Json) -> None:
     write_whole(path, json.dumps(content, indent=2) + "\n")
 
 
@@ -35,7 +49,7 @@ def read_text(path: Path, limit: int = MAX_SETTINGS_BYTES) -> str:
             content = file.read(limit + 1)
         if len(content) > limit:
             raise InputError(f"{path} is larger than {limit:,} bytes")
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text: str = webencodings.decode(content, "utf-8", "strict")[0]
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:
@@ -43,11 +57,11 @@ def read_text(path: Path, limit: int = MAX_SETTINGS_BYTES) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_json(path: Path, known_format: int) -> dict[str, Any]:
+def read_json(path: Path, known_format: int) -> Json:
     """A stored JSON object whose format this release can read."""
     text = read_text(path)
     try:
-        content: dict[str, Any] = json.loads(text)
+        content: Json = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
     check_format(content, known_format, str(path))

@@ -71,16 +71,16 @@ def training(algo: str, **settings: Any) -> Work:
     """Updates of the default Dou Dizhu learner."""
     import torch
 
+    from cardgym.agents.training.defaults import settings_from
     from cardgym.agents.training.distributed import Distributed
-    from cardgym.agents.training.sb3_learners import Ppo
+    from cardgym.agents.training.sb3_trainers import Ppo
     from cardgym.agents.training.selfplay import SelfPlay
-    from cardgym.agents.training.settings import Plan
 
-    plan = Plan({"env": "DouDizhuPlay-v0", "algo": algo, "threads": 1} | settings)
-    learner = SelfPlay(plan, Distributed(), 0) if algo == "selfplay" else Ppo(plan, 0)
+    chosen = settings_from({"env": "DouDizhuPlay-v0", "algo": algo, "threads": 1} | settings)
+    trainer = SelfPlay(chosen, Distributed(), 0) if algo == "selfplay" else Ppo(chosen, 0)
 
     def work() -> int:
-        torch.set_num_threads(plan.threads)
-        return learner.update(0)[0]
+        torch.set_num_threads(chosen.threads)
+        return trainer.update(0)[0]
 
     return work

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import tyro
 
-from cardgym.agents import evaluate
+from cardgym.agents import evaluate, train
 from cardgym.agents.registry import agents_of, heuristic_names
-from cardgym.agents.training.loop import train
 from cardgym.cli.output import score_cells, with_interval
 from cardgym.envs import ENV_IDS
 
@@ -26,7 +25,7 @@ def main(args: Args) -> None:
     print("|---|---|--:|--:|--:|")
     for env_id in args.envs:
         if not (args.runs / env_id).exists():
-            train({"env": env_id, "algo": "ppo"}, args.runs / env_id)
+            train(env_id, "ppo", out=args.runs / env_id)
         agents: dict[str, str | Path] = {
             f"`{name}`": name for name in heuristic_names(env_id) if name not in agents_of(env_id).outsiders
         }

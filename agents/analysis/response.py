@@ -18,7 +18,8 @@ from cardgym.envs.errors import InputError
 from ..agent import Agent
 from ..evaluation.match import Progress, part_of, play_deals
 from ..trained import load_trained
-from ..training.settings import Plan
+from ..training.errors import TrainingError
+from ..training.run import Interrupted, train
 
 lent = SimpleNamespace()  # a run's settings hold only text, so an agent that is an object gets a name here
 
@@ -28,20 +29,17 @@ def train_response(
 ) -> tuple[Agent, int]:
     """PPO's answer to the agent in all the other seats, and the steps that it was trained for."""
     with _as_text(spec, agent) as opponent, tempfile.TemporaryDirectory(prefix="cardgym-") as scratch:
-        given = {"env": game.id, "rules": game.rules, "algo": "ppo", "opponents": [opponent], **settings}
-        Plan(given)  # a mistake is told before torch takes its seconds to load
-
-        from ..training.distributed import TrainingError
-        from ..training.loop import train
-
+        given = {"rules": game.rules, "opponents": [opponent], "out": out or Path(scratch), **settings}
         try:
-            status = train(given, out or Path(scratch), report=lambda now: progress(now.progress) if progress else None)
+            status = train(game.id, "ppo", callback=lambda run: progress(run.progress) if progress else None, **given)
+        except Interrupted as stop:
+            status = stop.run
         except TrainingError as error:
             raise InputError(f"the response could not be trained: {error}") from None
-        assert status is not None
+        steps = status.steps
         response = load_trained(status.folder, game, "the trained response")
     response.samples = False  # against a fixed agent, mixing gains nothing
-    return response, status.steps
+    return response, steps
 
 
 @contextmanager

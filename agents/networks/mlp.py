@@ -1,12 +1,11 @@
 """The plain network that an SB3 run leaves. It plays without torch."""
 
-from typing import Any
-
 import numpy as np
 
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
 
+from ..files import Json
 from ..trained import TrainedAgent
 
 
@@ -15,7 +14,7 @@ class MlpAgent(TrainedAgent):
 
     kind = "mlp"
 
-    def __init__(self, game: Game, weights: dict[str, Array], details: dict[str, Any]) -> None:
+    def __init__(self, game: Game, weights: dict[str, Array], details: Json) -> None:
         super().__init__(game, weights, details)
         self.layers = [(weights[f"{n}.weight"].T, weights[f"{n}.bias"]) for n in range(len(weights) // 2)]
         if self.logits(np.zeros((1, game.layout.size)), np.ones((1, game.actions))).shape != (1, game.actions):

@@ -1,82 +1,100 @@
-"""The network that self-play trains: one policy for all seats, and a critic that may see every hand."""
+"""cardgym's own policy network, which every algorithm can train, and self-play's critic, which may see every hand."""
 
-from typing import Any
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cardgym.envs.engine.compiler import Array, RowKernel
+from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
+from cardgym.envs.errors import InputError, quoted
 
-from ..trained import TrainedAgent
-from .turns import Encoder, Turns, as_tensor, run
-
-
-@RowKernel
-def score_actions(i: int, starts: Array, per_action: Array, weights: Array, scores: Array) -> None:
-    for legal in range(starts[i], starts[i + 1]):
-        # Four sums, so that each addition need not wait for the one before.
-        a = b = c = d = np.float32(0)
-        for k in range(weights.shape[1] // 4):
-            a += np.float32(per_action[legal, 4 * k]) * weights[i, 4 * k]
-            b += np.float32(per_action[legal, 4 * k + 1]) * weights[i, 4 * k + 1]
-            c += np.float32(per_action[legal, 4 * k + 2]) * weights[i, 4 * k + 2]
-            d += np.float32(per_action[legal, 4 * k + 3]) * weights[i, 4 * k + 3]
-        scores[legal] = a + b + c + d
-
-
-@RowKernel
-def score_gradients(i: int, starts: Array, per_action: Array, upstream: Array, gradients: Array) -> None:
-    for legal in range(starts[i], starts[i + 1]):
-        factor = upstream[legal]
-        for k in range(gradients.shape[1]):
-            gradients[i, k] += np.float32(per_action[legal, k]) * factor
-
-
-class ActionScores(torch.autograd.Function):
-    """Each legal action's features times its turn's weights. Torch's own operations copy the weights for each."""
-
-    @staticmethod
-    def forward(context: Any, weights: Tensor, starts: Tensor, per_action: Tensor) -> Tensor:
-        context.save_for_backward(starts, per_action)
-        scores = weights.new_empty(len(per_action))
-        run(score_actions, len(weights), starts, per_action, weights.contiguous(), scores)
-        return scores
-
-    @staticmethod
-    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor, None, None]:
-        starts, per_action = context.saved_tensors
-        gradients = upstream[0].new_zeros((len(starts) - 1, per_action.shape[1]))
-        run(score_gradients, len(gradients), starts, per_action, upstream[0].contiguous(), gradients)
-        return gradients, None, None
+from ..files import Json
+from ..trained import IncompatibleAgent, TrainedAgent
+from .action_scores import ActionScores
+from .mlp import MlpAgent
+from .registry import MLP, RESIDUAL, factory_named, how_to_register, module_of, network_names
+from .turns import Encoder, Turns, as_tensor
+from .weights import Shape, as_arrays, as_mlp, as_tensors
 
 
 class Policy(nn.Module):
-    """A linear layer and residual ReLU layers. The head gives the actions' logits, or weights for their features."""
+    """A trunk, and a head that gives the actions' logits, or weights for their features.
 
-    def __init__(self, game: Game, features: str | None, width: int, layers: int) -> None:
+    The trunk is a linear layer and residual ReLU layers (`first` and `blocks`), or else the module `body`.
+    """
+
+    def __init__(self, game: Game, shape: Shape) -> None:
         super().__init__()
-        self.shape = {"features": features, "width": width, "layers": layers}
-        self.encoder = Encoder(game, features)
-        self.first = nn.Linear(self.encoder.inputs, width)
-        self.blocks = nn.ModuleList(nn.Linear(width, width) for _ in range(layers))
-        self.head = nn.Linear(width, self.encoder.outputs)
+        self.game, self.shape = game, shape
+        self.encoder = Encoder(game, shape.features)
+        if shape.network == RESIDUAL:
+            self.first = nn.Linear(self.encoder.inputs, shape.width)
+            self.blocks = nn.ModuleList(nn.Linear(shape.width, shape.width) for _ in range(shape.layers))
+        else:
+            self.body = (_plain_body if shape.network == MLP else _users_body)(self.encoder.inputs, shape)
+        self.head = nn.Linear(shape.width, self.encoder.outputs)
         self.action_bias = nn.Parameter(torch.zeros(game.actions))
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
 
-    def forward(self, turns: Turns) -> tuple[Tensor, Tensor]:
-        """The log-probabilities of the legal actions, and the trunk's output for the critic."""
-        trunk = self.first(turns.inputs.float()).relu_()
+    def trunk(self, turns: Turns) -> Tensor:
+        if self.shape.network != RESIDUAL:
+            return self.body(turns.inputs.float())
+        hidden = self.first(turns.inputs.float()).relu_()
         for block in self.blocks:
-            trunk = trunk + block(trunk).relu_()
+            hidden = hidden + block(hidden).relu_()
+        return hidden
+
+    def scores(self, turns: Turns, trunk: Tensor) -> Tensor:
+        """A number for each legal action: its logit, or for DQN its value."""
         outputs = self.head(trunk).float()
         if turns.per_action is None:
-            logits = outputs.flatten().index_select(0, turns.rows * outputs.shape[1] + turns.actions)
+            scores = outputs.flatten().index_select(0, turns.rows * outputs.shape[1] + turns.actions)
         else:
-            logits = ActionScores.apply(outputs, turns.starts, turns.per_action)
-        return turns.log_softmax(logits + self.action_bias.index_select(0, turns.actions)), trunk
+            scores = ActionScores.apply(outputs, turns.starts, turns.per_action)
+        return scores + self.action_bias.index_select(0, turns.actions)
+
+    def forward(self, turns: Turns) -> tuple[Tensor, Tensor]:
+        """The log-probabilities of the legal actions, and the trunk's output for the critic."""
+        trunk = self.trunk(turns)
+        return turns.log_softmax(self.scores(turns, trunk)), trunk
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        """The weights of the trunk's linear layers, which Muon trains."""
+        layers = [module for module in self.modules() if isinstance(module, nn.Linear) and module is not self.head]
+        # A layer may share its matrix with another, or compute it from other parameters.
+        return list(dict.fromkeys(layer.weight for layer in layers if isinstance(layer.weight, nn.Parameter)))
+
+    def agent(self, samples: bool) -> TrainedAgent:
+        """A frozen copy."""
+        weights, shape = as_arrays(self.state_dict()), self.shape
+        if shape.is_plain:
+            return MlpAgent(self.game, as_mlp(weights, shape.layers), {"samples": samples})
+        details: Json = {"samples": samples, "features": shape.features, "width": shape.width, "layers": shape.layers}
+        if shape.network != RESIDUAL:
+            details |= {"network": shape.network, "network_module": module_of(shape.network)}
+        return SelfPlayAgent(self.game, weights, details)
+
+
+def _plain_body(inputs: int, shape: Shape) -> nn.Module:
+    sizes = [inputs] + [shape.width] * (shape.layers - 1)
+    return nn.Sequential(*(part for size in sizes for part in (nn.Linear(size, shape.width), nn.ReLU())))
+
+
+def _users_body(inputs: int, shape: Shape) -> nn.Module:
+    """The user's module, tried once, so that a wrong shape is named before any work."""
+    wanted = f"the network {shape.network} must give a torch module from (n, {inputs}) to (n, {shape.width})"
+    try:
+        body = factory_named(shape.network)(inputs, shape.width)
+        with torch.no_grad():
+            output = body.eval()(torch.zeros(3, inputs)) if isinstance(body, nn.Module) else None
+    except (TypeError, ValueError, RuntimeError, IndexError) as error:
+        raise InputError(f"{wanted}, but it raised {type(error).__name__}: {error}") from error
+    if not isinstance(body, nn.Module):
+        raise InputError(f"{wanted}, but it gave {quoted(body)}")
+    if not isinstance(output, Tensor) or output.shape != (3, shape.width):
+        found = f"shape {tuple(output.shape)}" if isinstance(output, Tensor) else f"a {type(output).__name__}"
+        raise InputError(f"{wanted}, but for 3 rows it returned {found}")
+    return body
 
 
 class Critic(nn.Module):
@@ -85,10 +103,13 @@ class Critic(nn.Module):
     def __init__(self, policy: Policy, players: int, width: int) -> None:
         super().__init__()
         self.players = players
-        self.public = nn.Linear(policy.first.out_features, width)
+        self.public = nn.Linear(policy.shape.width, width)
         self.secret = nn.Linear(policy.encoder.secrets, width, bias=False)
         self.block = nn.Linear(width, width)
         self.head = nn.Linear(width, policy.encoder.roles * players)
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        return [layer.get_parameter("weight") for layer in (self.public, self.secret, self.block)]
 
     def forward(self, trunk: Tensor, secrets: Tensor, roles: Tensor) -> Tensor:
         hidden = (self.public(trunk) + self.secret(secrets.float())).relu_()
@@ -97,23 +118,32 @@ class Critic(nn.Module):
 
 
 class SelfPlayAgent(TrainedAgent):
+    """A stored `Policy`. Its kind is named after self-play, but any algorithm may have trained it."""
+
     kind = "selfplay"
 
-    def __init__(self, game: Game, weights: dict[str, Array], details: dict[str, Any]) -> None:
+    def __init__(self, game: Game, weights: dict[str, Array], details: Json) -> None:
         super().__init__(game, weights, details)
-        if weights["first.weight"].shape[0] != details["width"] or details["layers"] > len(weights):
+        shape = Shape(details.get("network", RESIDUAL), details["features"], details["width"], details["layers"])
+        if shape.network not in network_names():
+            raise IncompatibleAgent(f"the agent has {how_to_register(shape.network, details.get('network_module'))}")
+        if weights["head.weight"].shape[1] != shape.width or shape.layers > len(weights):
             raise ValueError("the weights are not of the size described")
-        with torch.device("meta"):  # no random start, which would draw from torch's global generator
-            self.policy = Policy(game, details["features"], details["width"], details["layers"])
-        self.policy.load_state_dict({name: torch.tensor(value).float() for name, value in weights.items()}, assign=True)
+        with torch.random.fork_rng(devices=[]):  # the random start must not draw from the caller's generator
+            self.policy = Policy(game, shape).eval()
+        try:
+            self.policy.load_state_dict(as_tensors(weights))
+        except RuntimeError as error:
+            if shape.network in (MLP, RESIDUAL):
+                raise
+            cause = " ".join(str(error).split())[:200]
+            raise IncompatibleAgent(f"the network {shape.network} is not as the agent had it: {cause}") from None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.game, self.weights, self.details), {"random": self.random, "name": self.name}
 
     @torch.no_grad()
     def logits(self, obs: Array, mask: Array) -> Array:
         encoder = self.policy.encoder
         turns = encoder(as_tensor(obs.astype(encoder.dtype, copy=False)), as_tensor(mask))
-        logits = torch.full(mask.shape, -torch.inf)
-        logits[turns.rows, turns.actions] = self.policy(turns)[0]
-        return logits.numpy()
+        return turns.spread(self.policy(turns)[0], mask.shape[1], -torch.inf).numpy()

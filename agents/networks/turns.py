@@ -1,7 +1,6 @@
-"""A batch of turns as a self-play network sees it. Only the legal actions are listed: about 7 of Dou Dizhu's 327."""
+"""A batch of turns as a `Policy` sees it. Only the legal actions are listed, which in a large game are few of all."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -22,7 +21,7 @@ def run(kernel: RowKernel, rows: int, *tensors: Tensor) -> None:
         kernel(rows, *(tensor.detach().numpy() for tensor in tensors), threads=torch.get_num_threads())
 
 
-def as_tensor(array: Any) -> Tensor:
+def as_tensor(array: Array | Tensor) -> Tensor:
     """A batch's buffer as a tensor. Torch cannot share a read-only array, so that is copied."""
     return array if isinstance(array, Tensor) else torch.from_numpy(np.require(array, requirements=["C", "W"]))
 
@@ -60,12 +59,16 @@ class Turns:
         """For each turn, the sum over its legal actions."""
         return values.new_zeros(len(self)).index_add(0, self.rows, values)
 
+    def spread(self, values: Tensor, actions: int, illegal: float) -> Tensor:
+        """A value for each legal action, as a row of all the actions for each turn."""
+        return values.new_full((len(self), actions), illegal).index_put((self.rows, self.actions), values)
+
     def log_softmax(self, logits: Tensor) -> Tensor:
         largest = logits.new_full((len(self),), -torch.inf).scatter_reduce(0, self.rows, logits.detach(), "amax")
         shifted = logits - largest[self.rows]
         return shifted - self.total(shifted.exp()).log().index_select(0, self.rows)
 
-    def sample(self, log_probabilities: Tensor, generator: torch.Generator) -> Tensor:
+    def sample(self, log_probabilities: Tensor, generator: torch.Generator | None = None) -> Tensor:
         """One legal action for each turn, as a place in `actions`."""
         running = log_probabilities.exp().double().cumsum(0)  # each turn's probabilities add 1
         last = self.starts[1:] - 1

@@ -3,15 +3,19 @@
 import csv
 import io
 import math
+import os
 import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypedDict
+
+import numpy as np
 
 from cardgym.envs.errors import InputError
 
 from ..files import read_text
+from .across_seeds import mean_across
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +25,11 @@ MAX_METRICS_BYTES = 2**28
 Row = dict[str, float]
 _MEASURES = {"win_rate": "win rate", "payoff": "mean payoff", "nash_conv": "NashConv"}
 _LEGEND_WIDTH = 50
+
+
+class _Look(TypedDict):
+    color: str
+    linestyle: str
 
 
 def metrics_text(rows: Sequence[Row]) -> str:
@@ -33,7 +42,7 @@ def metrics_text(rows: Sequence[Row]) -> str:
 
 def read_metrics(folder: Path) -> list[Row]:
     path = folder / METRICS
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise InputError(f"{folder} is not a training run: it has no {METRICS}")
     lines = [line for line in read_text(path, MAX_METRICS_BYTES).splitlines() if line.strip(" \t,;")]
     try:
@@ -46,19 +55,39 @@ def read_metrics(folder: Path) -> list[Row]:
     return rows
 
 
-def draw_curves(runs: Mapping[str, Sequence[Row]], title: str, image_format: str = "png") -> bytes:
-    """A panel for each measure that any run has, and in it a line for each such run, with its 95% interval."""
+def mean_curve(runs: Sequence[Sequence[Row]]) -> list[Row]:
+    """The mean of several runs, with its interval across them, over the steps that all of them cover.
+
+    Their points fall at different steps, so each is read between its own.
+    """
+    if len(runs) == 1:
+        return list(runs[0])
+    mean: dict[float, Row] = {}
+    for measure in _MEASURES:
+        curves = [sorted((row["steps"], row[measure]) for row in rows if measure in row) for rows in runs]
+        if not all(curves):
+            continue
+        first, last = max(curve[0][0] for curve in curves), min(curve[-1][0] for curve in curves)
+        for steps in np.unique(np.linspace(first, last, max(map(len, curves)))).tolist() if first <= last else ():
+            values = [float(np.interp(steps, *zip(*curve, strict=True))) for curve in curves]
+            middle, interval = mean_across(values, *((0, 1) if measure == "win_rate" else ()))
+            ends = dict(zip([f"{measure}_low", f"{measure}_high"], interval or (), strict=False))
+            mean.setdefault(steps, {"steps": steps}).update({measure: middle} | ends)
+    return [mean[steps] for steps in sorted(mean)]
+
+
+def draw_curves(groups: Mapping[str, Sequence[Sequence[Row]]], title: str, image_format: str = "png") -> bytes:
+    """A panel for each measure that any run has, and in it a line for each label's runs, with its 95% interval."""
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
+    runs = {name: mean_curve(group) for name, group in groups.items()}
     for name, rows in runs.items():
         if not any(measure in row for row in rows for measure in _MEASURES):
             raise InputError(f"the metrics of {name} have nothing to draw: no column {' or '.join(_MEASURES)}")
     measures = [measure for measure in _MEASURES if any(measure in row for rows in runs.values() for row in rows)]
-    looks: list[dict[str, Any]] = [
-        {"color": f"C{number % 10}", "linestyle": "--" if number >= 10 else "-"} for number in range(len(runs))
-    ]
-    names = [textwrap.fill(name, _LEGEND_WIDTH) for name in runs] if len(runs) > 1 else []
+    looks = [_Look(color=f"C{number % 10}", linestyle="--" if number >= 10 else "-") for number in range(len(runs))]
+    names = [textwrap.fill(name, _LEGEND_WIDTH) for name in runs] if sum(map(len, groups.values())) > 1 else []
     width, columns = max(5 * len(measures), 7), min(len(measures), 2)
     legend_lines = sum(name.count("\n") + 1 for name in names) / columns
     figure = Figure((width, 3.8 + 0.22 * legend_lines), dpi=100, layout="constrained")
@@ -79,7 +108,7 @@ def draw_curves(runs: Mapping[str, Sequence[Row]], title: str, image_format: str
     return image.getvalue()
 
 
-def _draw_panel(axes: "Axes", measure: str, runs: list[list[Row]], looks: list[dict[str, Any]]) -> None:
+def _draw_panel(axes: "Axes", measure: str, runs: list[list[Row]], looks: list[_Look]) -> None:
     from matplotlib.ticker import EngFormatter
 
     for rows, look in zip(runs, looks, strict=True):

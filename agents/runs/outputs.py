@@ -2,15 +2,17 @@
 
 import os
 import tempfile
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
 from cardgym.envs.errors import InputError
 
-from ..files import write_whole
-from ..runs import folder as runs
+from ..files import PathName, write_whole
+from . import folder as runs
 
 
-def refuse_taken(out: Path | None) -> None:
+def refuse_taken(out: PathName | None) -> None:
     """As for a training run, but with no advice to resume."""
     try:
         runs.refuse_taken(out)
@@ -24,6 +26,8 @@ def check_file(path: Path) -> None:
         raise InputError(f"cannot write {path}: it is not a plain file")
     try:
         tempfile.TemporaryFile(dir=path.parent).close()
+        with suppress(FileNotFoundError):
+            path.lstat()  # which refuses a name that is too long
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
@@ -33,3 +37,11 @@ def write_file(path: Path, content: bytes | str) -> None:
         write_whole(path, content)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_report(path: Path, content: bytes | str) -> None:
+    """Write a file that a run can do without. A spreadsheet that holds it open must not end the run."""
+    try:
+        write_whole(path, content)
+    except OSError as error:
+        warnings.warn(f"cannot write {path}: {error.strerror}. The run goes on without it", stacklevel=2)

@@ -1,1 +1,1 @@
-"""Training: settings, the run's folder, one loop, and the learners that it drives."""
+"""Training: `train` and `Run`, the settings, one loop, and the trainers that it drives."""

@@ -1,44 +1,49 @@
-"""A run's checkpoint: one safetensors file, so that it is either whole or absent."""
+"""A run's checkpoint: one safetensors file, so that it is either whole or absent. Reading it loads no torch."""
 
 import json
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import safetensors.torch
-from torch import Tensor
+import numpy as np
+import safetensors.numpy
 
+from cardgym.envs.engine.compiler import Array
 from cardgym.envs.errors import InputError, check_float, check_int
 from cardgym.envs.records import check_format
 
 from ..files import write_whole
 from ..runs.curves import Row
+from ..runs.folder import CHECKPOINT
 
 FORMAT = 1
-CHECKPOINT = "checkpoint.safetensors"
 
 
 @dataclass
 class Checkpoint:
-    steps: int
-    seconds: float
-    metrics: list[Row]
-    tensors: dict[str, Tensor]
+    """Where a run stands, and the state of its networks and optimisers."""
+
+    steps: int = 0
+    seconds: float = 0.0
+    metrics: list[Row] = field(default_factory=list)
+    tensors: dict[str, Array] = field(default_factory=dict)
 
     def save(self, folder: Path) -> None:
         position = {"format": FORMAT, "steps": self.steps, "seconds": self.seconds, "metrics": self.metrics}
-        write_whole(folder / CHECKPOINT, safetensors.torch.save(self.tensors, {"cardgym": json.dumps(position)}))
+        write_whole(folder / CHECKPOINT, safetensors.numpy.save(self.tensors, {"cardgym": json.dumps(position)}))
 
     @classmethod
-    def load(cls, folder: Path) -> "Checkpoint":
+    def load(cls, folder: Path, with_tensors: bool = True) -> "Checkpoint":
         path = folder / CHECKPOINT
-        if not path.is_file():
+        if not os.path.isfile(path):
             raise InputError(f"{folder} cannot be resumed: it has no {CHECKPOINT}")
         try:
-            with safetensors.safe_open(path, "pt") as file:
+            with safetensors.safe_open(path, "np") as file:
                 position = json.loads(file.metadata()["cardgym"])
                 check_format(position, FORMAT, str(path))
-                tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
-            if not all(tensor.isfinite().all() for tensor in tensors.values()):
+                names = list(file.keys()) if with_tensors else []
+                tensors = {name: np.array(file.get_tensor(name)) for name in names}
+            if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
                 raise ValueError("its numbers are not all finite")
             metrics = [{name: float(value) for name, value in row.items()} for row in position["metrics"]]
             return cls(

@@ -1,10 +1,10 @@
-"""The processes that `torchrun` starts to train one agent. A process on its own is a team of one."""
+"""The processes that `torchrun` starts to train one agent. With one process, nothing is exchanged."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 import torch
 import torch.distributed as dist
@@ -12,36 +12,42 @@ from torch import Tensor
 
 from cardgym.envs.errors import InputError
 
+from .errors import TrainingError
+
 T = TypeVar("T")
 PATIENCE = timedelta(minutes=5)  # for a process that hangs; one that dies is noticed at once
 
 
-class TrainingError(RuntimeError):
-    """A run that cannot go on, through no mistake in its settings. Its last checkpoint is whole."""
-
-
 class Distributed:
+    """This process's place among them, and what they exchange."""
+
     def __init__(self) -> None:
         self.size, self.rank = int(os.environ.get("WORLD_SIZE", 1)), int(os.environ.get("RANK", 0))
         self.on_this_machine = int(os.environ.get("LOCAL_WORLD_SIZE", self.size))
         self.leads = self.rank == 0
 
     def own_device(self, device: str) -> str:
+        """The device of this process: on one machine, each has a GPU to itself."""
+        if device.startswith("cuda:") and self.on_this_machine > 1:
+            raise InputError(
+                f"device {device} would put all {self.on_this_machine} processes on one GPU: "
+                "say cuda, which gives each its own, and pick the GPUs with CUDA_VISIBLE_DEVICES"
+            )
         return f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if device == "cuda" and self.size > 1 else device
 
     @contextmanager
-    def joined(self) -> Iterator[None]:
+    def joined(self) -> Iterator["Distributed"]:
         if self.size == 1:
-            yield
+            yield self
             return
         backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and dist.is_nccl_available() else "gloo"
         self._together(dist.init_process_group, backend, timeout=PATIENCE)
         try:
-            yield
+            yield self
         finally:
             dist.destroy_process_group()
 
-    def _together(self, operation: Callable[..., Any], *arguments: Any, **keywords: Any) -> None:
+    def _together(self, operation: Callable[..., object], *arguments: object, **keywords: object) -> None:
         try:
             operation(*arguments, **keywords)
         except RuntimeError as error:
@@ -51,27 +57,26 @@ class Distributed:
         """What `work` returns in the first process, which alone touches the run's folder. All share its mistake."""
         if self.size == 1:
             return work()
-        message: list[Any] = [None, None]
+        message: list[T | InputError | None] = [None]
         if self.leads:
             try:
                 message[0] = work()
             except InputError as error:
-                message[1] = str(error)
+                message[0] = InputError(str(error))
         self._together(dist.broadcast_object_list, message, device=torch.device("cpu"))
-        if message[1]:
-            raise InputError(message[1])
-        result: T = message[0]
-        return result
+        if isinstance(message[0], InputError):
+            raise message[0]
+        return cast(T, message[0])
 
     def largest(self, values: Sequence[float]) -> list[float]:
-        """Each value's maximum over the team, so that all decide alike."""
+        """Each value's maximum over the processes, so that all decide alike."""
         tensor = torch.tensor(values, dtype=torch.float64)
         if self.size > 1:
             self._together(dist.all_reduce, tensor, dist.ReduceOp.MAX)
         return list(tensor.tolist())
 
     def average(self, tensors: Sequence[Tensor]) -> None:
-        """Replace each tensor by its mean over the team."""
+        """Replace each tensor by its mean over the processes."""
         if self.size > 1:
             flat = torch.cat([tensor.flatten() for tensor in tensors])
             self._together(dist.all_reduce, flat)

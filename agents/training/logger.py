@@ -1,41 +1,64 @@
 """What a run measures and writes as it goes."""
 
-import os
-import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from torch.utils.tensorboard import SummaryWriter
 
 from cardgym.envs.engine.chance import seed_key
 
-from ..evaluation.match import play_deals, summarise
-from ..files import write_whole
+from ..evaluation.match import evaluate
 from ..loader import load_opponents
+from ..pool import name_of
 from ..runs.curves import METRICS, Row, draw_curves, metrics_text
+from ..runs.folder import holds_work
+from ..runs.outputs import write_report
+from ..runs.snapshots import SNAPSHOTS, Snapshot, next_snapshot, write_snapshots
 from .checkpoint import Checkpoint
-from .learner import Learner
-from .settings import Plan
+from .errors import TrainingError
+from .settings import Settings, one_or_each
+from .trainer import Trainer
 
 CURVE_DEALS = 2000
 CURVE_POINTS = 25
+SECONDS_BETWEEN_POINTS = (2, 120)  # at least, and at most
 SECONDS_BETWEEN_CHECKPOINTS = 30
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Around a file that the run cannot do without."""
+    try:
+        yield
+    except OSError as error:
+        raise TrainingError(f"cannot write to {folder}: {error.strerror}. {way_on(folder)}") from None
+
+
+def way_on(folder: Path) -> str:
+    if holds_work(folder):
+        return f"The last good checkpoint is kept in {folder}, and --resume goes on from it"
+    return "Nothing was trained, and nothing is kept"
 
 
 class RunLogger:
     """Measures the agent for the learning curve, on deals of its own, and keeps the run's files current."""
 
-    def __init__(self, plan: Plan, learner: Learner, rows: list[Row]) -> None:
-        self.plan, self.learner, self.rows = plan, learner, rows
-        self.opponents = load_opponents(plan.opponent_specs, plan.game)
-        self.saved_at = rows[-1]["seconds"] if rows else 0.0
-        self.board_name = f"events.out.tfevents.{time.time_ns() // 10**9}.{os.getpid()}"
-        self.on_board = len(rows)
+    folder: Path  # it is made once a first measurement has shown that every agent plays
+
+    def __init__(self, settings: Settings, trainer: Trainer, start: Checkpoint) -> None:
+        self.settings, self.trainer, self.rows = settings, trainer, start.metrics
+        self.opponents = load_opponents(one_or_each(settings.opponents), settings.game)
+        self.saved_at = start.seconds
+        self.board: SummaryWriter | None = None
+        self.rows_on_board = len(self.rows)
 
     def measure(self, steps: int, seconds: float, figures: dict[str, float]) -> None:
-        plan = self.plan
-        deals = max(20, CURVE_DEALS // plan.game.rules.get("rounds", 1))
-        score = summarise(
-            play_deals(plan.game, self.learner.agent(), self.opponents, deals, seed_key(plan.seed, "curve"))
-        )
-        row = {"steps": steps, "seconds": seconds}
+        game, seed = self.settings.game, seed_key(self.settings.seed, "curve")
+        deals = max(20, CURVE_DEALS // game.hands_per_episode)
+        score = evaluate(self.trainer.agent(), game.id, self.opponents, deals, seed, **game.rules)
+        row: Row = {"steps": steps, "seconds": seconds}
         for name, value, interval in (
             ("win_rate", score.win_rate, score.win_rate_ci95),
             ("payoff", score.payoff, score.payoff_ci95),
@@ -43,35 +66,55 @@ class RunLogger:
             row |= {name: value} | dict(zip([f"{name}_low", f"{name}_high"], interval or (), strict=False))
         self.rows.append(row | figures)
 
-    def after_update(self, folder: Path, steps: int, seconds: float, figures: dict[str, float], last: bool) -> None:
-        latest, progress = self.rows[-1], self.plan.progress(steps, seconds)
-        since_point = progress - self.plan.progress(int(latest["steps"]), latest["seconds"])
-        point_due = since_point * CURVE_POINTS >= 1 and seconds - latest["seconds"] >= 2
-        if last or point_due or seconds - latest["seconds"] >= 120:
-            self.measure(steps, seconds, figures)
-        if last or seconds - self.saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
-            self.save(folder, steps, seconds)
+    def point_is_due(self, steps: int, seconds: float) -> bool:
+        latest, progress = self.rows[-1], self.settings.progress
+        since_point = progress(steps, seconds) - progress(int(latest["steps"]), latest["seconds"])
+        waited, (least, most) = seconds - latest["seconds"], SECONDS_BETWEEN_POINTS
+        return waited >= most or (waited >= least and since_point * CURVE_POINTS >= 1)
 
-    def save(self, folder: Path, steps: int, seconds: float) -> None:
+    def checkpoint_is_due(self, seconds: float) -> bool:
+        return seconds - self.saved_at >= SECONDS_BETWEEN_CHECKPOINTS
+
+    def add_snapshot(self, snapshots: list[Snapshot], steps: int, seconds: float) -> None:
+        snapshots.append(next_snapshot(snapshots, steps, seconds))
+        with writing(self.folder):
+            (place := self.folder / SNAPSHOTS / snapshots[-1].name).mkdir(parents=True, exist_ok=True)
+            self.trainer.agent().save(place)
+            write_snapshots(self.folder, snapshots)
+
+    def save_agent(self) -> None:
+        with writing(self.folder):
+            self.trainer.agent().save(self.folder)
+
+    def save(self, steps: int, seconds: float) -> None:
         """The checkpoint comes first: everything else can be made again from it."""
-        Checkpoint(steps, seconds, self.rows, self.learner.state()).save(folder)
-        self.learner.agent().save(folder)
-        plan, self.saved_at = self.plan, seconds
-        title = f"{plan.env}, {plan.algo}, against {' and '.join(plan.opponents)}"
-        files = {METRICS: metrics_text(self.rows).encode(), "curve.png": draw_curves({"": self.rows}, title)}
-        for name, content in (files | self.learner.extra_files()).items():
-            write_whole(folder / name, content)
-        self._write_board(folder)
+        with writing(self.folder):
+            Checkpoint(steps, seconds, self.rows, self.trainer.state()).save(self.folder)
+        self.save_agent()
+        self.saved_at = seconds
+        write_report(self.folder / METRICS, metrics_text(self.rows))
+        if steps:
+            settings = self.settings
+            title = f"{settings.env}, {settings.algo}, against {' and '.join(map(name_of, settings.opponents))}"
+            write_report(self.folder / "curve.png", draw_curves({"": [self.rows]}, title))
+            for name, content in self.trainer.extra_files().items():
+                write_report(self.folder / name, content)
+        self._write_board()
 
-    def _write_board(self, folder: Path) -> None:
-        """TensorBoard follows a file as it grows, so this one is appended to; its reader skips a cut record."""
-        from tensorboard.compat.proto.event_pb2 import Event
-        from tensorboard.compat.proto.summary_pb2 import Summary
-        from tensorboard.summary.writer.record_writer import RecordWriter
+    def _write_board(self) -> None:
+        rows, self.rows_on_board = self.rows[self.rows_on_board :], len(self.rows)
+        try:
+            self.board = self.board or SummaryWriter(str(self.folder.absolute()))
+            for row in rows:
+                for name in row.keys() - {"steps"}:
+                    self.board.add_scalar(name, row[name], int(row["steps"]))
+            self.board.flush()
+        except OSError as error:
+            self.close()
+            warnings.warn(f"cannot write TensorBoard's file in {self.folder}: {error.strerror}", stacklevel=2)
 
-        with (folder / self.board_name).open("ab") as file:
-            for row in self.rows[self.on_board :]:
-                values = [Summary.Value(tag=name, simple_value=value) for name, value in row.items() if name != "steps"]
-                event = Event(wall_time=time.time(), step=int(row["steps"]), summary=Summary(value=values))
-                RecordWriter(file).write(event.SerializeToString())
-        self.on_board = len(self.rows)
+    def close(self) -> None:
+        if self.board:
+            with suppress(OSError):  # it was flushed, or has been warned of
+                self.board.close()
+        self.board = None

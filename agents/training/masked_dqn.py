@@ -6,9 +6,18 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import DQN
+from stable_baselines3.dqn.policies import QNetwork
 from torch import Tensor
 
 from cardgym.envs.engine.compiler import Array
+
+from .sb3_policies import ActionValues
+
+
+def _values(network: QNetwork, obs: Tensor, wanted: Tensor) -> Tensor:
+    """The values of the wanted actions, and minus infinity for the others. `ActionValues` computes only those."""
+    values: Tensor = network(obs, wanted) if isinstance(network, ActionValues) else network(obs)
+    return values.masked_fill(~wanted, -torch.inf)
 
 
 class MaskedDQN(DQN):
@@ -25,11 +34,13 @@ class MaskedDQN(DQN):
         return [*super()._excluded_save_params(), "next_masks"]
 
     def _sample_action(self, learning_starts: int, action_noise: Any = None, n_envs: int = 1) -> tuple[Array, Array]:
+        masks = get_action_masks(self.env)
         with torch.no_grad():
-            values = self.q_net(torch.as_tensor(self._last_obs, device=self.device)).cpu().numpy()
+            turns = (torch.as_tensor(array, device=self.device) for array in (self._last_obs, masks))
+            values = _values(self.q_net, *turns).cpu().numpy()
         explores = np.random.random((n_envs, 1)) < self.exploration_rate
         scores = np.where(explores, np.random.random(values.shape), values)
-        actions = np.where(get_action_masks(self.env), scores, -np.inf).argmax(axis=1)
+        actions = np.where(masks, scores, -np.inf).argmax(axis=1)
         return actions, actions
 
     def _store_transition(self, replay_buffer: Any, *transition: Any) -> None:
@@ -38,17 +49,19 @@ class MaskedDQN(DQN):
 
     @torch.no_grad()
     def targets(self, rewards: Tensor, done: Tensor, next_obs: Tensor, next_masks: Tensor) -> Tensor:
-        best = self.q_net_target(next_obs).masked_fill(~next_masks, -torch.inf).amax(dim=1)
+        best = _values(self.q_net_target, next_obs, next_masks).amax(dim=1)
         return rewards + self.gamma * (1 - done) * best
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        self.policy.set_training_mode(True)
         self._update_learning_rate(self.policy.optimizer)
         buffer, losses = self.replay_buffer, []
         stored = (buffer.observations, buffer.actions, buffer.rewards, buffer.dones, buffer.next_observations)
         for _ in range(gradient_steps):
             picks = np.random.randint(buffer.size(), size=batch_size), np.random.randint(buffer.n_envs, size=batch_size)
             obs, actions, *outcome = (torch.as_tensor(a[picks], device=self.device) for a in (*stored, self.next_masks))
-            loss = torch.nn.functional.smooth_l1_loss(self.q_net(obs).gather(1, actions)[:, 0], self.targets(*outcome))
+            taken = actions == torch.arange(self.next_masks.shape[-1], device=self.device)
+            loss = torch.nn.functional.smooth_l1_loss(_values(self.q_net, obs, taken)[taken], self.targets(*outcome))
             self.policy.optimizer.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(self.policy.parameters(), self.max_grad_norm)

@@ -3,11 +3,13 @@
 `torch.optim.Muon` works in bfloat16, which is far slower than float32 on a CPU that lacks it.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
+
+MOMENTUM, DECAY = 0.9, 0.01
+SMALLEST_SIDE = 32  # a thinner matrix is taken for a head
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
@@ -20,17 +22,51 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     return x.T if tall else x
 
 
+def _muon_step(matrix: Tensor, state: dict[str, Tensor], rate: float) -> None:
+    if matrix.grad is None:  # frozen, or not used
+        return
+    if "momentum" not in state:
+        state["momentum"] = torch.zeros_like(matrix)
+    momentum = state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
+    direction = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM))
+    matrix.mul_(1 - rate * DECAY)
+    # Scaled so that a step is about as large as Adam's at the same rate.
+    matrix.sub_(direction, alpha=rate * 0.2 * max(matrix.shape) ** 0.5)
+
+
 class Muon(torch.optim.Optimizer):
+    """For hidden matrices alone."""
+
     def __init__(self, matrices: Iterable[Tensor], lr: float) -> None:
-        super().__init__(list(matrices), {"lr": lr, "momentum": 0.9, "decay": 0.01})
+        super().__init__([{"params": list(matrices)}], {"lr": lr})
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
             for matrix in group["params"]:
-                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                momentum.lerp_(matrix.grad, 1 - group["momentum"])
-                direction = orthogonalised(matrix.grad.lerp(momentum, group["momentum"]))
-                # Scaled so that a step is about as large as Adam's at the same rate.
-                matrix.mul_(1 - group["lr"] * group["decay"])
-                matrix.sub_(direction, alpha=group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
+                _muon_step(matrix, self.state[matrix], group["lr"])
+
+
+class MuonAndAdam(torch.optim.Adam):
+    """SB3 takes one optimiser. This one gives the larger matrices to Muon and the rest to Adam, at one rate."""
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for matrix in group["params"]:
+                if matrix.ndim == 2 and min(matrix.shape) >= SMALLEST_SIDE:
+                    self.state[matrix].setdefault("step", torch.zeros(()))  # Adam looks for it in a state that it loads
+                    _muon_step(matrix, self.state[matrix], group["lr"])
+                    matrix.grad = None
+        super().step()
+
+
+def muon_and_adam(parameters: Sequence[Tensor], matrices: Sequence[Tensor]) -> list[torch.optim.Optimizer]:
+    """Muon for these of the parameters, and Adam for the others. `set_rates` gives each its rate."""
+    others = [parameter for parameter in parameters if all(parameter is not matrix for matrix in matrices)]
+    return [Muon(matrices, 0.0), torch.optim.Adam(others, 0.0)]
+
+
+def set_rates(optimisers: Sequence[torch.optim.Optimizer], rates: Sequence[float], share: float) -> None:
+    for optimiser, rate in zip(optimisers, rates, strict=True):
+        optimiser.param_groups[0]["lr"] = rate * share

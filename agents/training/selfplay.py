@@ -2,7 +2,6 @@
 
 import copy
 from dataclasses import dataclass
-from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -12,16 +11,18 @@ from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.memory import memory_on
 from cardgym.envs.errors import InputError
 
-from ..loader import load_pretrained
-from ..networks.selfplay import Critic, Policy, SelfPlayAgent
+from ..loader import agent_for
+from ..networks.selfplay import Critic, Policy
 from ..networks.turns import Turns, as_tensor
-from ..registry import agents_of
-from ..trained import load_trained
-from .checkpoint import CHECKPOINT, Checkpoint
+from ..networks.weights import load_widened, under
+from ..trained import TrainedAgent
 from .distributed import Distributed
-from .learner import Learner, under
-from .muon import Muon
-from .settings import Plan
+from .muon import muon_and_adam, set_rates
+from .pools import OwnSnapshots, pool_with
+from .selfplay_tables import Tables, TablesWithPool
+from .settings import Settings
+from .starting import Start, shape_of
+from .trainer import Trainer
 
 MAGNET_SPEED = 0.05  # how far the slow copy moves toward the policy in each update
 WARM_UP_STEPS = 24
@@ -53,64 +54,62 @@ def advantages(values: Tensor, rewards: Tensor, done: Tensor, gamma: float, gae_
     return result
 
 
-def starting_point(plan: Plan) -> tuple[SelfPlayAgent, dict[str, Tensor]]:
-    """The agent that `init` names, and its critic's weights if its run still has a checkpoint."""
-    folder = None if plan.init.lower() == "pretrained" else Path(plan.init).expanduser()
-    agent = load_trained(folder, plan.game, as_start=True) if folder else load_pretrained(plan.game, as_start=True)
-    if not isinstance(agent, SelfPlayAgent):
-        raise InputError(f"init must be an agent that was trained with --algo selfplay, which {plan.init} was not")
-    saved = Checkpoint.load(folder).tensors if folder and (folder / CHECKPOINT).exists() else {}
-    return agent, under("network/critic.", saved)
+def has_bfloat16(device: torch.device) -> bool:
+    """Older GPUs only emulate it, slowly, or refuse it."""
+    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
 
 
-class SelfPlay(Learner):
-    def __init__(self, plan: Plan, team: Distributed, steps_done: int) -> None:
-        self.plan, self.team, game = plan, team, plan.game
-        memory = memory_on(team.own_device(plan.device))
+class SelfPlay(Trainer):
+    def __init__(self, settings: Settings, team: Distributed, steps_done: int) -> None:
+        self.settings, self.team, game = settings, team, settings.game
+        if settings.pool and settings.device != "cpu":
+            raise InputError("a pool's agents play on the CPU, so self-play with a pool needs --device cpu")
+        memory = memory_on(team.own_device(settings.device))
         self.device = torch.device(memory.torch_device)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed_key(plan.seed, "network"))
-            self.policy = Policy(
-                game, next((f.name for f in agents_of(game.id).features), None), plan.width, plan.layers
-            )
-            self.critic = Critic(self.policy, game.players, max(64, plan.width // 3))
+        self.in_bfloat16 = has_bfloat16(self.device)
+        self.policy = Policy(game, shape_of(settings))
+        self.critic = Critic(self.policy, game.players, max(64, settings.width // 3))
         self.encoder = encoder = self.policy.encoder
-        kept = plan.rollout * (4 * encoder.inputs + 12 * encoder.outputs + encoder.secrets)
-        memory.require(
-            plan.tables * (kept + 16 * plan.width * (plan.layers + 2)), f"rollouts of {plan.tables:,} tables"
-        )
-        self.magnet = copy.deepcopy(self.policy, {id(encoder): encoder}).requires_grad_(False) if plan.magnet else None
+        kept = settings.rollout * (4 * encoder.inputs + 12 * encoder.outputs + encoder.secrets)
+        in_use = 16 * settings.width * (settings.layers + 2)
+        memory.require(settings.tables * (kept + in_use), f"rollouts of {settings.tables:,} tables")
+        shared = {id(encoder): encoder, id(game): game}
+        self.magnet = copy.deepcopy(self.policy, shared).requires_grad_(False).eval() if settings.magnet else None
         parts = {"policy": self.policy, "critic": self.critic, "magnet": self.magnet}
         self.network = nn.ModuleDict({name: part for name, part in parts.items() if part}).to(self.device)
-
         self.trained = [*self.policy.parameters(), *self.critic.parameters()]
-        layers = [self.policy.first, *self.policy.blocks, self.critic.public, self.critic.secret, self.critic.block]
-        matrices = [layer.get_parameter("weight") for layer in layers]
-        others = [parameter for parameter in self.trained if all(parameter is not matrix for matrix in matrices)]
-        self.optimisers = [Muon(matrices, plan.muon_rate), torch.optim.Adam(others, plan.learning_rate)]
+        self.optimisers = muon_and_adam(self.trained, self.policy.hidden_matrices() + self.critic.hidden_matrices())
 
         # Each process has its own deals, and so has a run each time that it is resumed.
-        seed = seed_key(plan.seed, "training", steps_done, team.rank)
+        seed = seed_key(settings.seed, "training", steps_done, team.rank)
         self.random = torch.Generator(self.device).manual_seed(seed)
-        self.batch = TableBatch(
-            game.id, plan.tables, seed, dtype=encoder.dtype, threads=plan.threads, device=memory.device, **game.rules
-        )
+        where = {"dtype": encoder.dtype, "threads": settings.threads, "device": memory.device}
+        self.batch = TableBatch(game.id, settings.tables, seed, **where | game.rules)
+        self.own_snapshots, self.tables = OwnSnapshots(), Tables(self.batch, settings.reward)
+        if settings.pool:
+            pool = agent_for(pool_with(self.own_snapshots, settings.pool), game)
+            self.tables = TablesWithPool(self.batch, settings.reward, pool, settings.pool_share, seed)
         self.warm = False
 
-    def start_from(self, agent: SelfPlayAgent, critic: dict[str, Tensor]) -> None:
-        if critic:
-            self.critic.load_state_dict(critic)
-        for policy in filter(None, (self.policy, self.magnet)):
-            policy.load_state_dict(agent.policy.state_dict())
+    def start_from(self, start: Start) -> None:
+        critic = under("critic.", start.networks)
+        if critic.keys() == self.critic.state_dict().keys():  # another algorithm's critic sees no hidden cards
+            load_widened(self.critic, critic)
+        load_widened(self.policy, start.policy)
+        if self.magnet:
+            self.magnet.load_state_dict(self.policy.state_dict())
+
+    def precision(self) -> torch.autocast:
+        return torch.autocast("cuda", torch.bfloat16, enabled=self.in_bfloat16)
 
     def forward(self, turns: Turns, secrets: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
-        with torch.autocast("cuda", torch.bfloat16, enabled=self.device.type == "cuda"):
+        with self.precision():
             log_probabilities, trunk = self.policy(turns)
             return log_probabilities, self.critic(trunk, secrets, roles)
 
     @torch.no_grad()
     def decide(self) -> Step:
-        batch, players = self.batch, self.plan.game.players
+        batch, players = self.batch, self.settings.game.players
         obs = as_tensor(batch.obs)
         turns = self.encoder(obs, as_tensor(batch.mask))
         secrets, roles = self.encoder.for_critic(obs, as_tensor(batch.reveal()))
@@ -122,56 +121,58 @@ class SelfPlay(Learner):
 
     def warm_up(self) -> Step:
         """Bring the tables to different depths of a hand, so that no minibatch is all first moves."""
-        depths = torch.randint(WARM_UP_STEPS, (self.plan.tables,), generator=self.random, device=self.device)
+        self.tables.start()
+        depths = torch.randint(WARM_UP_STEPS, (self.settings.tables,), generator=self.random, device=self.device)
         for depth in range(WARM_UP_STEPS):
             step = self.decide()
-            self.batch.step(step.turns.actions[step.chosen], where=depths > depth, play_forced=True)
+            self.tables.advance(step.turns.actions[step.chosen], depths > depth)
         self.warm = True
         return self.decide()
 
     def update(self, progress: float) -> tuple[int, dict[str, float]]:
-        plan = self.plan
-        for optimiser, rate in zip(self.optimisers, (plan.muon_rate, plan.learning_rate), strict=True):
-            optimiser.param_groups[0]["lr"] = rate * (1 - progress)
+        settings = self.settings
+        set_rates(self.optimisers, (settings.muon_rate, settings.learning_rate), 1 - progress)
 
+        self.policy.eval()  # a user's network may have dropout
         steps, rewards, done = [self.decide() if self.warm else self.warm_up()], [], []
-        for _ in range(plan.rollout):
-            payoffs, ended = self.batch.step(steps[-1].turns.actions[steps[-1].chosen], play_forced=True)
-            rewards.append(as_tensor(payoffs).float() * plan.reward_scale)
-            done.append(as_tensor(ended).clone())
+        for _ in range(settings.rollout):
+            payoffs, ended = self.tables.step(steps[-1].turns.actions[steps[-1].chosen])
+            rewards.append(payoffs * settings.reward_scale)
+            done.append(ended)
             steps.append(self.decide())
         values = torch.stack([step.values for step in steps])
-        gains = advantages(values, torch.stack(rewards), torch.stack(done), plan.gamma, plan.gae_lambda)
+        gains = advantages(values, torch.stack(rewards), torch.stack(done), settings.gamma, settings.gae_lambda)
 
+        self.policy.train()
         figures = []
-        for _ in range(plan.epochs):
-            for t in torch.randperm(plan.rollout, generator=self.random, device=self.device).tolist():
-                figures.append(self.learn(steps[t], gains[t], plan.entropy_at(progress)))
+        for _ in range(settings.epochs):
+            for t in torch.randperm(settings.rollout, generator=self.random, device=self.device).tolist():
+                figures.append(self.learn(steps[t], gains[t], settings.entropy_at(progress)))
         if self.magnet:
             for slow, fast in zip(self.magnet.parameters(), self.policy.parameters(), strict=True):
                 slow.lerp_(fast.detach(), MAGNET_SPEED)
         means = torch.stack(figures).mean(0).tolist()
-        return plan.tables * plan.rollout * self.team.size, dict(
-            zip(["loss", "value_loss", "entropy"], means, strict=True)
-        )
+        made = settings.tables * settings.rollout * self.team.size
+        return made, dict(zip(["loss", "value_loss", "entropy"], means, strict=True))
 
     def learn(self, step: Step, gains: Tensor, entropy_weight: float) -> Tensor:
-        plan, turns = self.plan, step.turns
+        settings, turns = self.settings, step.turns
         log_probabilities, values = self.forward(turns, step.secrets, step.roles)
         probabilities = log_probabilities.exp()
 
         own = gains.gather(1, step.seats[:, :1]).squeeze(1)
         own = (own - own.mean()) / (own.std(correction=0) + 1e-8) if len(own) > 1 else own
         ratio = (log_probabilities[step.chosen] - step.log_probabilities).exp()
-        policy_loss = -torch.min(own * ratio, own * ratio.clamp(1 - plan.clip, 1 + plan.clip)).mean()
+        policy_loss = -torch.min(own * ratio, own * ratio.clamp(1 - settings.clip, 1 + settings.clip)).mean()
         value_loss = (values - (step.values + gains).gather(1, step.seats)).square().mean() / 2
         entropy = -(probabilities * log_probabilities).sum() / len(turns)
-        loss = policy_loss + plan.value_weight * value_loss - entropy_weight * entropy
+        loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
         if self.magnet:
-            drift = log_probabilities - self.magnet(turns)[0]
-            loss = loss + plan.magnet * (probabilities * drift).sum() / len(turns)
-        if plan.barrier:  # unlike the entropy's, its gradient does not vanish with an action's probability
-            loss = loss - plan.barrier * log_probabilities.sum() / len(turns)
+            with self.precision():  # the same rounding, or a policy would seem to drift from its own copy
+                drift = log_probabilities - self.magnet(turns)[0]
+            loss = loss + settings.magnet * (probabilities * drift).sum() / len(turns)
+        if settings.barrier:  # unlike the entropy's, its gradient does not vanish with an action's probability
+            loss = loss - settings.barrier * log_probabilities.sum() / len(turns)
 
         self.network.zero_grad()
         loss.backward()
@@ -181,6 +182,5 @@ class SelfPlay(Learner):
             optimiser.step()
         return torch.stack([loss, value_loss, entropy]).detach()
 
-    def agent(self) -> SelfPlayAgent:
-        weights = {name: value.cpu().numpy().copy() for name, value in self.policy.state_dict().items()}
-        return SelfPlayAgent(self.plan.game, weights, {"samples": self.plan.game.bluffing, **self.policy.shape})
+    def agent(self) -> TrainedAgent:
+        return self.policy.agent(samples=self.settings.game.bluffing)

@@ -1,182 +1,191 @@
-"""What a run can be told, from flags or a TOML file."""
+"""What a run can be told. Each setting has its check, and the algorithms that use it."""
 
 import dataclasses
 import os
-import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from typing import Any
+from functools import cached_property
+from typing import TypeAlias, TypeVar
 
-from cardgym.envs.engine.compiler import MAX_THREADS
+from cardgym.envs.engine.compiler import MAX_THREADS, Array
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError, check_choice, check_float, check_int, quoted, unknown
 from cardgym.envs.registry import load_game
 
-from ..files import read_text
-from .defaults import ALGOS, default_algo, defaults
+from ..agent import AgentSpec
+from ..networks.registry import MLP, name_of
+from ..runs.snapshots import MAX_SNAPSHOTS
+
+T = TypeVar("T")
+Reward: TypeAlias = Callable[[Array, Array, Array, Array, Array], Array]  # (rewards, obs, actions, next_obs, done)
+
+ALGOS = ("ppo", "a2c", "dqn", "selfplay", "imitate")
+SB3 = ("ppo", "a2c", "dqn")
+_REWARDED = (*SB3, "selfplay")
+_ON_POLICY = ("ppo", "a2c", "selfplay")
+NO_FEATURES = "none"
 
 
-def _setting(check: Callable[..., Any], *limits: Any) -> Any:
-    return dataclasses.field(default=None, metadata={"check": lambda name, value: check(name, value, *limits)})
+def _setting(default: T, check: Callable[..., object], *limits: object, only: Sequence[str] = ALGOS) -> T:
+    metadata = {"check": lambda name, value: check(name, value, *limits), "algos": only}
+    return dataclasses.field(default=default, metadata=metadata)
 
 
-def _text(name: str, value: Any) -> str:
+def _text(name: str, value: object) -> str:
     if not isinstance(value, str):
         raise InputError(f"{name} must be text, not {quoted(value)}")
     return value
 
 
-def _specs(name: str, value: Any) -> list[str]:
-    return [_text(name, spec) for spec in (value if isinstance(value, list | tuple) else [value])]
+def _spec(name: str, value: object) -> object:
+    """A path, such as a `Run`, is kept as text, so that the run can be resumed without it."""
+    if isinstance(value, int | float | dict | list | tuple):
+        raise InputError(f"{name} must name an agent, not {quoted(value)}")
+    return os.path.abspath(os.path.expanduser(value)) if isinstance(value, os.PathLike) else value
 
 
-@dataclass
+def _specs(name: str, value: object) -> tuple[object, ...]:
+    return tuple(_spec(name, spec) for spec in (value if isinstance(value, list | tuple) else [value]))
+
+
+def _path(name: str, value: object) -> str:
+    return _text(name, _spec(name, value) if isinstance(value, os.PathLike) else value)
+
+
+def _network(name: str, value: object) -> str:
+    return name_of(value) if callable(value) else _text(name, value)
+
+
+def _function(name: str, value: object) -> object:
+    if not callable(value):
+        raise InputError(f"{name} must be a function, given in Python, not {quoted(value)}")
+    return value
+
+
+def _rules(name: str, value: object) -> dict[str, object]:
+    if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
+        raise InputError(f"{name} must be a table of the game's options, not {quoted(value)}")
+    return dict(value)
+
+
+@dataclass(frozen=True)
 class Settings:
-    """A setting that is left out takes its default for the game and the algorithm."""
+    """A run's settings, each of which `train` takes by name.
 
-    env: str | None = _setting(_text)
+    The defaults here are those of `ppo`. An algorithm or a game may have others: `cardgym train --env ID --help`
+    shows them. A setting that the algorithm does not use is refused.
+    """
+
+    env: str = _setting("", _text)
     """The environment's id, such as ClimbCards-v0."""
-    algo: str | None = _setting(check_choice, ALGOS)
-    """ppo, a2c, dqn or selfplay. The default is selfplay for Dou Dizhu and ppo for the rest."""
-    opponents: list[str] | None = _setting(_specs)  # noqa: RUF009
-    """One agent spec, or one for each other seat. Self-play only measures against them."""
-    init: str | None = _setting(_text)
-    """Self-play: start from this run's agent, or from `pretrained`."""
-    seed: int | None = _setting(check_int, 0, 2**63 - 1)
-    """The same seed, steps and threads give the same agent."""
-    steps: int | None = _setting(check_int, 1, 10**15)
+    rules: Mapping[str, object] = dataclasses.field(default_factory=dict, metadata={"check": _rules, "algos": ALGOS})
+    """The game's options."""
+    algo: str = _setting("ppo", check_choice, ALGOS)
+    """ppo, a2c, dqn, selfplay or imitate."""
+    opponents: tuple[AgentSpec, ...] = _setting(("baseline",), _specs)
+    """One agent spec, or one for each other seat. Self-play, imitation and a run with a pool only measure against
+    them."""
+    pool: tuple[AgentSpec, ...] = _setting((), _specs, only=_REWARDED)
+    """Agents to train against, drawn for each seat in each episode. `snapshots` means the run's own."""
+    pool_share: float = _setting(0.2, check_float, 0, 1, only=["selfplay"])
+    """Self-play: the share of the seats that goes to the pool. The network keeps a seat at every table."""
+    teacher: AgentSpec | None = _setting(None, _spec, only=["imitate"])
+    """imitate: the agent to learn from."""
+    records: str | None = _setting(None, _path, only=["imitate"])
+    """imitate: a file of records to learn from, in place of a teacher."""
+    explore: float = _setting(0.2, check_float, 0, 1, only=["imitate"])
+    """imitate: one seat in each episode plays at random for up to this share of its turns, so that the teacher is
+    also asked off its usual path."""
+    init: AgentSpec | None = _setting(None, _spec)
+    """Start from this run's agent, or from `pretrained`. It decides the network, which --width may widen."""
+    reward: Reward | None = _setting(None, _function, only=_REWARDED)
+    """A function that shapes the rewards; see `train`."""
+    seed: int = _setting(0, check_int, 0, 2**63 - 1)
+    """On a CPU, the same seed, steps and threads give the same agent."""
+    steps: int | None = _setting(4_000_000, check_int, 1, 10**15)
     """Stop after this many decisions, rounded up to a whole update."""
-    minutes: float | None = _setting(check_float, 0.001, 10**6)
+    minutes: float | None = _setting(None, check_float, 0.001, 10**6)
     """Stop after this time, or at --steps if that is given too and comes first."""
-    threads: int | None = _setting(check_int, 1, MAX_THREADS)
+    snapshots: int = _setting(0, check_int, 0, MAX_SNAPSHOTS)
+    """Keep this many agents, evenly spaced along the run. The last is the final agent."""
+    threads: int = _setting(1, check_int, 1, MAX_THREADS)
     """Threads for the tables and for torch, in each process."""
-    device: str | None = _setting(_text)
+    device: str = _setting("cpu", _text)
     """cpu, cuda or cuda:N."""
-    tables: int | None = _setting(check_int, 1, 2**24)
-    """Tables played at once, in each process."""
-    rollout: int | None = _setting(check_int, 1, 4096)
+    tables: int = _setting(512, check_int, 1, 2**24)
+    """Tables played at once, in each process. In self-play and imitation, a minibatch has a decision from each."""
+    rollout: int = _setting(16, check_int, 1, 4096)
     """Decisions at each table between updates."""
-    batch_size: int | None = _setting(check_int, 2, 2**24)
-    """ppo, dqn: decisions in a minibatch. In self-play a minibatch is one step of every table."""
-    epochs: int | None = _setting(check_int, 1, 1000)
+    batch_size: int = _setting(2048, check_int, 2, 2**24, only=["ppo", "dqn"])
+    """ppo, dqn: decisions in a minibatch."""
+    epochs: int = _setting(2, check_int, 1, 1000, only=["ppo", "dqn", "selfplay"])
     """Passes over each rollout; for dqn, minibatches after each."""
-    width: int | None = _setting(check_int, 4, 8192)
+    network: str = _setting(MLP, _network)
+    """plain-mlp, residual-mlp, or the name of a network that you registered."""
+    features: str = _setting(NO_FEATURES, _text)
+    """The game's set of features that the network is shown, or none for the observation as it is."""
+    width: int = _setting(128, check_int, 4, 8192)
     """Units in a hidden layer."""
-    layers: int | None = _setting(check_int, 1, 16)
-    """Hidden layers; in self-play, residual layers after the first."""
-    learning_rate: float | None = _setting(check_float, 1e-9, 1)
+    layers: int = _setting(2, check_int, 1, 16)
+    """Hidden layers of plain-mlp; residual layers of residual-mlp, after its first."""
+    optimiser: str = _setting("adam", check_choice, ["adam", "muon"], only=["ppo", "dqn"])
+    """ppo, dqn: adam, or muon, which takes the hidden matrices and leaves the rest to Adam."""
+    learning_rate: float = _setting(2e-3, check_float, 1e-9, 1)
     """At the start; it falls to 0."""
-    muon_rate: float | None = _setting(check_float, 1e-9, 1)
-    """Self-play: the same for the hidden matrices, which Muon trains."""
-    entropy: float | None = _setting(check_float, 0, 10)
+    muon_rate: float = _setting(5e-3, check_float, 1e-9, 1, only=["selfplay", "imitate"])
+    """Self-play, imitate: the same for the hidden matrices, which Muon trains."""
+    entropy: float = _setting(0.01, check_float, 0, 10, only=_ON_POLICY)
     """The weight of the entropy bonus at the start."""
-    final_entropy: float | None = _setting(check_float, 0, 10)
-    """Its weight at the end."""
-    magnet: float | None = _setting(check_float, 0, 10)
+    final_entropy: float = _setting(0.01, check_float, 0, 10, only=_ON_POLICY)
+    """Its weight at the end. If only --entropy is given, this changes in proportion."""
+    magnet: float = _setting(0.0, check_float, 0, 10, only=["selfplay"])
     """Self-play: the weight of the pull toward a slowly moving copy of the policy."""
-    barrier: float | None = _setting(check_float, 0, 10)
+    barrier: float = _setting(0.0, check_float, 0, 10, only=["selfplay"])
     """Self-play: the weight of a log barrier, which keeps every legal action from dying out."""
-    gamma: float | None = _setting(check_float, 0, 1)
+    gamma: float = _setting(1.0, check_float, 0, 1, only=_REWARDED)
     """The discount."""
-    gae_lambda: float | None = _setting(check_float, 0, 1)
+    gae_lambda: float = _setting(0.9, check_float, 0, 1, only=_ON_POLICY)
     """How far advantages look ahead before they trust the critic."""
-    clip: float | None = _setting(check_float, 0.001, 10)
+    clip: float = _setting(0.2, check_float, 0.001, 10, only=["ppo", "selfplay"])
     """PPO's clip range."""
-    value_weight: float | None = _setting(check_float, 0, 100)
+    value_weight: float = _setting(0.5, check_float, 0, 100, only=_ON_POLICY)
     """The weight of the critic's loss."""
-    reward_scale: float | None = _setting(check_float, 1e-9, 1e6)
-    """What the learner multiplies payoffs by. Reports are never scaled."""
-    buffer_size: int | None = _setting(check_int, 1, 10**9)
+    reward_scale: float = _setting(1.0, check_float, 1e-9, 1e6, only=_REWARDED)
+    """What rewards are multiplied by for learning. Reports are never scaled."""
+    buffer_size: int = _setting(100_000, check_int, 1, 10**9, only=["dqn"])
     """dqn: decisions kept for replay."""
 
-
-_CHECKS = {field.name: field.metadata["check"] for field in dataclasses.fields(Settings)}
-RESUMABLE = ("steps", "minutes", "threads", "device")
-
-
-def checked(given: dict[str, Any]) -> dict[str, Any]:
-    """The settings that have a value, each in its range. `rules` holds the game's options."""
-    result = {}
-    for name, value in given.items():
-        if name == "rules":
-            if not isinstance(value, dict):
-                raise InputError(f"rules must be a table of the game's options, not {quoted(value)}")
-            result[name] = value
-        elif name not in _CHECKS:
-            raise unknown("setting", name, [*_CHECKS, "rules"])
-        elif value is not None:
-            result[name] = _CHECKS[name](name, value)
-    return result
-
-
-def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
-    plain = {key.lower().replace("-", "_"): value for key, value in table.items()}
-    if len(plain) < len(table):
-        raise InputError("a name stands twice, in different spellings")
-    return plain
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    """The settings in a TOML file, with the game's options under `[rules]`, and perhaps `out`."""
-    text = read_text(path)
-    try:
-        given = _plain_keys(tomllib.loads(text))
-        out = {"out": _text("out", given.pop("out"))} if "out" in given else {}
-        given = checked(given)
-        if "rules" in given:
-            # TOML has no None.
-            no_none = partial(map, lambda item: None if str(item).lower() == "none" else item)
-            rules = _plain_keys(given["rules"])
-            given["rules"] = {name: list(no_none(v)) if isinstance(v, list) else v for name, v in rules.items()}
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"in {path}: {error}") from None
-    return given | out
-
-
-class Plan:
-    """Settings with their defaults filled in, as attributes. One that the algorithm does not use is absent."""
-
-    def __init__(self, given: dict[str, Any], processes: int = 1) -> None:
-        self._given = given = checked(given)
-        if "env" not in given:
-            raise InputError("name a game with --env, such as --env ClimbCards-v0; `cardgym list` shows them all")
-        self.game: Game = load_game(given["env"], **given.get("rules", {}))
-        algo = given.get("algo", default_algo(self.game))
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        values = {"env": self.game.id, "algo": algo, "opponents": ["baseline"], "seed": 0, "device": "cpu"}
-        values |= {"minutes": None, **defaults(self.game, algo, given.get("device", "cpu"))}
-        values["threads"] = max(1, min(values["threads"], cores // processes))
-        if "minutes" in given:
-            values["steps"] = None
-        if idle := [name for name in given if name not in values and name != "rules"]:
-            raise InputError(f"the setting {idle[0]} does not apply to {algo}")
-        self.values: dict[str, Any] = values | given | {"rules": self.game.rules}
-        if "entropy" in given and "final_entropy" not in given:
-            self.values["final_entropy"] = given["entropy"] * values["final_entropy"] / values["entropy"]
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return vars(self)["values"][name]
-        except KeyError:
-            raise AttributeError(name) from None
-
-    def adopt(self, values: dict[str, Any], source: str) -> None:
-        """Take settings that something else decides, unless the user asked for others."""
-        for name, value in values.items():
-            if self._given.get(name, value) != value:
-                raise InputError(f"{name} must be {value}, as in the agent of {source}, not {self._given[name]}")
-        self.values |= values
-
-    @property
-    def opponent_specs(self) -> Any:
-        return self.opponents[0] if len(self.opponents) == 1 else self.opponents
+    @cached_property
+    def game(self) -> Game:
+        """The game under these rules."""
+        return load_game(self.env, **self.rules)
 
     def progress(self, steps: int, seconds: float) -> float:
-        """The share of the run that is done, which the schedules follow."""
+        """The share of the budget that is spent after these steps and seconds. The schedules follow it."""
         by_steps = steps / self.steps if self.steps else 0
         return min(1.0, max(by_steps, seconds / (60 * self.minutes) if self.minutes else 0))
 
     def entropy_at(self, progress: float) -> float:
-        return float(self.entropy + (self.final_entropy - self.entropy) * progress)
+        """The weight of the entropy bonus at this share of the budget."""
+        return self.entropy + (self.final_entropy - self.entropy) * progress
+
+
+_FIELDS = {field.name: field for field in dataclasses.fields(Settings)}
+
+
+def names_for(algo: str) -> list[str]:
+    """The settings that an algorithm uses."""
+    return [name for name, field in _FIELDS.items() if algo in field.metadata["algos"]]
+
+
+def checked(given: Mapping[str, object]) -> dict[str, object]:
+    """The settings that have a value, each in its range."""
+    for name in given:
+        if name not in _FIELDS:
+            raise unknown("setting", name, _FIELDS)
+    return {name: _FIELDS[name].metadata["check"](name, value) for name, value in given.items() if value is not None}
+
+
+def one_or_each(specs: Sequence[AgentSpec]) -> AgentSpec | list[AgentSpec]:
+    """The setting `opponents`, as the environments and `evaluate` take it."""
+    return specs[0] if len(specs) == 1 else list(specs)

@@ -42,6 +42,18 @@ def test_runs_are_drawn_together_under_their_own_names(cli, figures):
     assert [text.get_text() for text in figures[0].legends[0].get_texts()] == ["_first", "$x^$"]
 
 
+def test_runs_with_one_label_are_a_mean_with_a_band_across_them(cli, figures):
+    ends = {"a": (1000, 0.5), "b": (2000, 0.9), "c": (1000, 0.7)}  # b passes 0.6 at 1,000 steps
+    for name, (steps, win_rate) in ends.items():
+        run_folder(name, f"steps,win_rate\n0,0.3\n{steps},{win_rate}\n")
+    cli("plot", *ends, run_folder("other", TRAINED), "--labels", "x", "x", "x", "y")
+    assert curves(figures[0])["win rate"] == [pytest.approx([0.3, 0.6]), [0.3, 0.5]]
+    band = figures[0].axes[0].collections[0].get_paths()[0].vertices
+    margin = 4.3027 * 0.1 / 3**0.5  # Student's t with two degrees of freedom
+    assert sorted({y for x, y in band if x == 1000}) == pytest.approx([0.6 - margin, 0.6 + margin], abs=1e-4)
+    assert [text.get_text() for text in figures[0].legends[0].get_texts()] == ["x", "y"]
+
+
 def test_a_solvers_run_gets_a_panel_of_its_own(cli, figures):
     cli("plot", run_folder("cfr", SOLVED), "--out", "alone.svg")
     cli("plot", "cfr", run_folder("ppo", TRAINED), "--labels", "a", "b")

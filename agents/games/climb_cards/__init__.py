@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from cardgym.agents.registry import SettingsByAlgo as SettingsByAlgo
-from cardgym.agents.registry import register_agents
-from cardgym.envs.engine.game import Game as Game
+from cardgym.agents.registry import SettingsByAlgo, register_agents
 
 from .heuristics import Largest, Smallest
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 
-register_agents("ClimbCards-v0", {"smallest": Smallest, "largest": Largest}, pretrained=PRETRAINED)
+_SCALE = {"reward_scale": 1.0}
+DEFAULTS: SettingsByAlgo = {"ppo": _SCALE, "a2c": _SCALE, "dqn": _SCALE, "selfplay": _SCALE}
+
+register_agents("ClimbCards-v0", {"smallest": Smallest, "largest": Largest}, DEFAULTS, pretrained=PRETRAINED)

@@ -12,6 +12,7 @@ PRETRAINED = Path(__file__).with_name("pretrained")
 # Finding a bull is a search, which a policy must not give up on early: hence the large entropy bonus.
 DEFAULTS: SettingsByAlgo = {
     "ppo": {
+        "reward_scale": 1.0,
         "steps": 1_600_000,
         "width": 256,
         "tables": 1024,
@@ -21,7 +22,9 @@ DEFAULTS: SettingsByAlgo = {
         "entropy": 0.15,
         "final_entropy": 0.15,
     },
-    "selfplay": {"entropy": 0.15, "final_entropy": 0.1},
+    "a2c": {"reward_scale": 1.0},
+    "dqn": {"reward_scale": 1.0},
+    "selfplay": {"reward_scale": 1.0, "entropy": 0.15, "final_entropy": 0.1},
 }
 
 register_agents("Niuniu-v0", {"best": Best}, DEFAULTS, pretrained=PRETRAINED)

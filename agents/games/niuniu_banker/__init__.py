@@ -14,7 +14,7 @@ DEFAULTS: SettingsByAlgo = {
     "ppo": _SCALE | {"steps": 5_000_000, "width": 64, "entropy": 0.03, "final_entropy": 0.0, "gae_lambda": 1.0},
     "a2c": _SCALE,
     "dqn": _SCALE,
-    "selfplay": _SCALE | {"width": 64, "magnet": 0.3, "entropy": 0.02, "final_entropy": 0.0},
+    "selfplay": _SCALE | {"width": 64},
 }
 
 register_agents("NiuniuBanker-v0", {"odds": Odds, "cautious": Cautious}, DEFAULTS, pretrained=PRETRAINED)

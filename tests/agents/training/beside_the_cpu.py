@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from cardgym.agents import load_agent
-from cardgym.agents.training.loop import train
+from cardgym.agents import Run, load_agent, train
 from cardgym.envs import ENV_IDS, IllegalMove, InputError, TableBatch
 
 
@@ -41,9 +40,9 @@ def tables(env_id):
 
 
 def training(folder):
-    settings = {"env": "DouDizhu-v0", "tables": 8, "rollout": 2, "width": 16, "layers": 1, "threads": 1}
-    assert train(settings | {"device": "cuda", "steps": 32}, folder).steps == 32
-    assert train({"device": "cpu", "steps": 48}, resume=folder).steps == 48
+    settings = {"tables": 8, "rollout": 2, "width": 16, "layers": 1, "threads": 1}
+    assert train("DouDizhu-v0", device="cuda", steps=32, out=folder, **settings).steps == 32
+    assert Run(folder).resume(device="cpu", steps=48).steps == 48
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 import torch
 
-from cardgym.agents import load_agent
+from cardgym.agents import load_agent, train
+from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.distributed import Distributed
-from cardgym.agents.training.selfplay import SelfPlay
-from cardgym.agents.training.settings import Plan
+from cardgym.agents.training.selfplay import SelfPlay, has_bfloat16
 from cardgym.envs import ENV_IDS, InputError, TableBatch
 from cardgym.envs.engine import cuda as gpu
 from cardgym.envs.engine.compiler import RowKernel
@@ -50,6 +50,39 @@ def test_a_batch_too_large_for_memory_is_refused():
         TableBatch("DouDizhu-v0", 2_000_000_000)
 
 
+def test_one_gpu_is_refused_for_several_processes(monkeypatch):
+    for name, value in {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": "1"}.items():
+        monkeypatch.setenv(name, value)
+    assert Distributed().own_device("cuda") == "cuda:1"
+    with pytest.raises(InputError, match="all 2 processes on one GPU"):
+        Distributed().own_device("cuda:0")
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "1")  # one on each of two machines
+    assert Distributed().own_device("cuda:3") == "cuda:3"
+
+
+@pytest.mark.parametrize(("capability", "expected"), [((7, 5), False), ((8, 0), True)])
+def test_bfloat16_is_used_only_where_the_card_has_it(monkeypatch, capability, expected):
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda device: capability)
+    assert has_bfloat16(torch.device("cuda")) is expected
+
+
+def test_the_magnet_runs_at_the_precision_of_the_policy(monkeypatch):
+    trainer = SelfPlay(settings_from({"env": "HighCard-v0", "algo": "selfplay", "tables": 4}), Distributed(), 0)
+    monkeypatch.setattr(trainer, "precision", lambda: torch.autocast("cpu", torch.bfloat16))
+    step, seen = trainer.decide(), []
+    for network in (trainer.policy, trainer.magnet):
+        network.head.register_forward_hook(lambda module, inputs, output: seen.append(output.dtype))
+    trainer.learn(step, torch.zeros(4, 3), 0)
+    assert seen == [torch.bfloat16] * 2
+
+
+@pytest.mark.parametrize("algo", ["ppo", "selfplay"])
+def test_the_generators_of_gpus_that_a_run_does_not_use_are_not_seeded(monkeypatch, tmp_path, algo):
+    seeded = []
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", seeded.append)
+    assert train("ClimbCards-v0", algo, steps=8, tables=2, out=tmp_path).steps and not seeded
+
+
 def test_what_a_gpu_needs_is_named(monkeypatch, cli, tmp_path):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     for algo in ("selfplay", "ppo"):
@@ -71,11 +104,11 @@ def test_every_kernel_compiles_to_ptx(env_id, monkeypatch):
         call(kernel, rows, *arguments, **keywords)
 
     monkeypatch.setattr(RowKernel, "__call__", noted)
-    learner = SelfPlay(
-        Plan({"env": env_id, "algo": "selfplay", "tables": 4, "rollout": 1, "threads": 1}), Distributed(), 0
+    trainer = SelfPlay(
+        settings_from({"env": env_id, "algo": "selfplay", "tables": 4, "rollout": 1, "threads": 1}), Distributed(), 0
     )
-    learner.update(0)
-    learner.batch.observe(0)
+    trainer.update(0)
+    trainer.batch.observe(0)
     assert {"deal", "step", "observe", "reveal"} <= {kernel.row.py_func.__name__ for kernel, _ in calls}
 
     cuda = gpu.load_cuda()

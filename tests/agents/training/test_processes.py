@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 
+import pytest
 import torch
 
 from cardgym.agents import evaluate
@@ -22,7 +23,7 @@ rank, update, seen = os.environ["RANK"], SelfPlay.update, {"updates": 0}
 def watched(self, progress):
     seen.setdefault("deals", torch.tensor(self.batch.obs))
     if rank == "1" and "DIE" in os.environ and seen["updates"] == 2:
-        logger.os._exit(9)
+        os._exit(9)
     result = update(self, progress)
     seen.update(weights=self.network.state_dict(), updates=seen["updates"] + 1)
     return result
@@ -34,14 +35,16 @@ sys.exit(status)
 """
 FLAGS = ["--env", "ClimbCards-v0", "--algo", "selfplay", "--tables", "256", "--width", "32", "--threads", "1", "--json"]
 FLAGS += ["--rollout", "16"]
+POOL = ["--pool", "snapshots", "--pool-share", "0.1", "--snapshots", "2"]
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
 
 
+@pytest.mark.slow
 def test_two_processes_train_one_agent_on_different_deals(python, cli, tmp_path):
     (tmp_path / "worker.py").write_text(WORKER)
     launch = ["-m", "torch.distributed.run", "--nproc-per-node", 2, "--rdzv-backend", "c10d"]
     launch += ["--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1", "worker.py"]
-    result = python(*launch, *FLAGS, "--steps", 163_840, "--minutes", 5, "--out", "run", env=LOOPBACK)
+    result = python(*launch, *FLAGS, "--steps", 163_840, "--minutes", 5, "--out", "run", *POOL, env=LOOPBACK)
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stdout)["steps"] == 163_840  # printed once
     first, second = (torch.load(tmp_path / f"seen{rank}.pt") for rank in range(2))
@@ -53,6 +56,7 @@ def test_two_processes_train_one_agent_on_different_deals(python, cli, tmp_path)
     assert json.loads(alone.stdout)["steps"] == 163_840 + 256 * 16
 
 
+@pytest.mark.slow
 def test_when_one_process_dies_the_other_ends_and_the_checkpoint_is_whole(tmp_path):
     """Without torchrun, which would end the survivor itself."""
     with socket.socket() as probe:

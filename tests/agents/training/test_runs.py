@@ -5,37 +5,35 @@ import json
 import os
 import shutil
 import signal
+import sys
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from cardgym.agents import load_agent
+from cardgym.agents import Run, load_agent, train
 from cardgym.agents.runs.curves import read_metrics
 from cardgym.agents.training import logger
 from cardgym.agents.training.checkpoint import Checkpoint
-from cardgym.agents.training.distributed import Distributed, TrainingError
-from cardgym.agents.training.loop import train
-from cardgym.agents.training.sb3_learners import Ppo
+from cardgym.agents.training.defaults import settings_from
+from cardgym.agents.training.distributed import Distributed
+from cardgym.agents.training.errors import TrainingError
+from cardgym.agents.training.sb3_trainers import Ppo
 from cardgym.agents.training.selfplay import SelfPlay
-from cardgym.agents.training.settings import Plan
 from cardgym.envs import InputError, TableBatch
 
+C = "ClimbCards-v0"
 ALGOS = ["ppo", "a2c", "dqn", "selfplay"]
-TINY = {"env": "ClimbCards-v0", "tables": 32, "rollout": 4, "width": 16, "threads": 1, "steps": 512}
+TINY = {"tables": 32, "rollout": 4, "width": 16, "threads": 1, "steps": 512}
 STORED = Path(__file__).parents[2] / "stored"
-
-
-@pytest.fixture(autouse=True)
-def no_drawing(monkeypatch):
-    monkeypatch.setattr(logger, "draw_curves", lambda *_: b"")
 
 
 @pytest.fixture
 def run(tmp_path):
-    train(TINY, tmp_path / "run")
-    return tmp_path / "run"
+    return train(C, out=tmp_path / "run", **TINY).folder
 
 
 def weights(folder):
@@ -45,7 +43,7 @@ def weights(folder):
 @pytest.mark.parametrize("algo", ALGOS)
 def test_the_same_seed_gives_the_same_agent(tmp_path, algo):
     for name, seed in [("a", 1), ("b", 1), ("c", 2)]:
-        train(TINY | {"algo": algo, "seed": seed}, tmp_path / name)
+        train(C, algo, seed=seed, out=tmp_path / name, **TINY)
     assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
 
 
@@ -55,7 +53,9 @@ def test_ctrl_c_saves_and_resume_needs_no_other_flag(tmp_path, algo, cli):
         if status.steps == 128:
             signal.raise_signal(signal.SIGINT)
 
-    assert train(TINY | {"algo": algo}, tmp_path / "run", report=interrupt).steps == 256
+    with pytest.raises(KeyboardInterrupt) as stop:
+        train(C, algo, out=tmp_path / "run", callback=interrupt, **TINY)
+    assert stop.value.run.steps == 256
     assert Checkpoint.load(tmp_path / "run").steps == 256
     assert json.loads(cli("train", "--resume", "run", "--json").stdout)["steps"] == 512
     assert [row["steps"] for row in read_metrics(tmp_path / "run")] == [0, 256, 512]
@@ -72,30 +72,34 @@ def test_a_killed_run_resumes_with_its_optimiser_and_schedule(tmp_path, monkeypa
 
     monkeypatch.setattr(logger, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     with pytest.raises(Killed):
-        train(TINY | {"algo": algo}, tmp_path / "run", report=kill)
+        train(C, algo, out=tmp_path / "run", callback=kill, **TINY)
     saved, seen = Checkpoint.load(tmp_path / "run").tensors, []
-    learner = {"ppo": Ppo, "selfplay": SelfPlay}[algo]
-    update = learner.update
-    monkeypatch.setattr(learner, "update", lambda self, at: seen.append((at, self.state())) or update(self, at))
-    train({}, resume=tmp_path / "run")
+    trainer = {"ppo": Ppo, "selfplay": SelfPlay}[algo]
+    update = trainer.update
+    monkeypatch.setattr(trainer, "update", lambda self, at: seen.append((at, self.state())) or update(self, at))
+    Run(tmp_path / "run").resume()
     assert [at for at, _ in seen] == [0.5, 0.75]
     assert any(name.startswith("optimiser") for name in saved)
     torch.testing.assert_close(seen[0][1], saved, rtol=0, atol=0)
 
 
 def test_a_resumed_run_gets_new_deals():
-    plan = Plan(TINY | {"algo": "selfplay"})
-    assert not np.array_equal(SelfPlay(plan, Distributed(), 0).batch.obs, SelfPlay(plan, Distributed(), 256).batch.obs)
-    assert not np.array_equal(SelfPlay(plan, Distributed(), 0).batch.obs, TableBatch("ClimbCards-v0", 32, seed=0).obs)
-    plan = Plan(TINY)
-    assert not np.array_equal(Ppo(plan, 0).model.env.reset(), Ppo(plan, 256).model.env.reset())
+    settings = settings_from(TINY | {"env": C} | {"algo": "selfplay"})
+    assert not np.array_equal(
+        SelfPlay(settings, Distributed(), 0).batch.obs, SelfPlay(settings, Distributed(), 256).batch.obs
+    )
+    assert not np.array_equal(
+        SelfPlay(settings, Distributed(), 0).batch.obs, TableBatch("ClimbCards-v0", 32, seed=0).obs
+    )
+    settings = settings_from(TINY | {"env": C})
+    assert not np.array_equal(Ppo(settings, 0).model.env.reset(), Ppo(settings, 256).model.env.reset())
 
 
 def test_only_the_budget_and_the_hardware_change_on_resuming(run):
     for change in ({"width": 32}, {"rules": {"players": 2}}):
         with pytest.raises(InputError, match="cannot change"):
-            train(change, resume=run)
-    assert train({"steps": 640, "env": "ClimbCards-v0"}, resume=run).steps == 640
+            Run(run).resume(**change)
+    assert Run(run).resume(steps=640, env=C).steps == 640
 
 
 def test_a_full_disk_stops_the_run_and_keeps_the_checkpoint(run, monkeypatch):
@@ -103,10 +107,77 @@ def test_a_full_disk_stops_the_run_and_keeps_the_checkpoint(run, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = weights(run)
-    with pytest.raises(TrainingError, match="No space left"):
-        train({"steps": 1024}, resume=run, report=lambda _: monkeypatch.setattr(os, "fsync", full))
+    with pytest.raises(TrainingError, match=r"No space left.*last good checkpoint is kept"):
+        Run(run).resume(steps=1024, callback=lambda _: monkeypatch.setattr(os, "fsync", full))
     assert weights(run) == before and Checkpoint.load(run).steps == 512
     assert not list(run.glob(".*"))
+
+
+@pytest.mark.parametrize("fails_at", [0, 1])  # at the settings, or at the checkpoint
+def test_a_new_run_that_cannot_be_written_says_so_and_leaves_nothing(tmp_path, monkeypatch, fails_at):
+    calls = count()
+
+    def fills(_):
+        if next(calls) >= fails_at:
+            raise OSError(errno.EFBIG, "File too large")
+
+    monkeypatch.setattr(os, "fsync", fills)
+    with pytest.raises(TrainingError, match=r"File too large\. Nothing was trained, and nothing is kept"):
+        train(C, out=tmp_path / "run", **TINY)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_report_that_cannot_be_written_is_a_warning(tmp_path, monkeypatch):
+    rename = Path.replace
+
+    def held_open(source, target):
+        if target.name in ("metrics.csv", "curve.png"):
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "replace", held_open)
+    with pytest.warns(UserWarning, match=r"cannot write .*(metrics.csv|curve.png): Permission denied"):
+        finished = train(C, out=tmp_path / "run", **TINY)
+    assert [row["steps"] for row in finished.metrics] == [0, 512]
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_budget_that_is_already_spent_changes_nothing(run, cli):
+    before = files(run)
+    refused = cli("train", "--resume", run, "--steps", 10)
+    assert refused.returncode == 2 and "already made 512 steps" in refused.stderr
+    assert Run(run).resume().steps == Run(run).resume(steps=512).steps == 512
+    assert files(run) == before
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="needs SIGHUP")
+@pytest.mark.parametrize(("handler", "steps"), [(signal.SIG_DFL, 256), (signal.SIG_IGN, 512)])
+def test_a_closed_terminal_saves_the_run_unless_it_is_under_nohup(tmp_path, handler, steps):
+    before = signal.signal(signal.SIGHUP, handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            train(C, out=tmp_path, callback=lambda _: signal.raise_signal(signal.SIGHUP), **TINY)
+    finally:
+        signal.signal(signal.SIGHUP, before)
+    assert Run(tmp_path).steps == steps
+
+
+def test_a_module_is_named_before_a_stored_run_imports_it(cli, tmp_path):
+    (tmp_path / "noisy_bot.py").write_text(
+        "import sys\nprint('imported!', file=sys.stderr)\ndef first(obs, mask):\n    return int(mask.argmax())\n"
+    )
+    train(C, opponents="noisy_bot:first", out="against", **TINY)
+    train(C, pool=["noisy_bot:first"], out="pooled", **TINY)
+    del sys.modules["noisy_bot"]
+    refused = cli("train", "--resume", "pooled", "--steps", 640)
+    assert refused.returncode == 2 and "pool (noisy_bot:first)" in refused.stderr and "noisy_bot" not in sys.modules
+    said = cli("train", "--resume", "against", "--steps", 640).stderr
+    assert said.index("the module noisy_bot is imported") < said.index("imported!")
+    assert Run("pooled").resume(steps=640, pool=["noisy_bot:first"]).steps == 640
+    del sys.modules["noisy_bot"]
 
 
 @pytest.mark.parametrize("algo", ALGOS)
@@ -121,7 +192,7 @@ def test_nan_stops_the_run_and_keeps_the_checkpoint(tmp_path, monkeypatch, algo)
 
     monkeypatch.setattr(logger, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     with pytest.raises(TrainingError, match="NaN"):
-        train(TINY | {"algo": algo}, tmp_path / "run", report=report)
+        train(C, algo, out=tmp_path / "run", callback=report, **TINY)
     assert Checkpoint.load(tmp_path / "run").steps == 256
 
 
@@ -158,7 +229,7 @@ def test_an_agent_is_refused_for_another_game_and_warns_of_other_rules(run):
 
 
 def test_other_bet_sizes_are_other_actions(tmp_path):
-    train(TINY | {"env": "HighCard-v0", "rules": {"bet_sizes": [10, 20]}}, tmp_path / "run")
+    train("HighCard-v0", rules={"bet_sizes": [10, 20]}, out=tmp_path / "run", **TINY)
     with pytest.raises(InputError, match=r"\[10, 20\].*\[10, 30\]"):
         load_agent(tmp_path / "run", "HighCard-v0", bet_sizes=(10, 30))
 
@@ -172,4 +243,4 @@ def test_a_run_of_format_1_still_plays_the_same_and_resumes(tmp_path, name):
         assert agent.act(batch.obs, batch.mask).tolist() == actions
         batch.step(actions)
     steps = Checkpoint.load(run).steps
-    assert train({"steps": steps + 1}, resume=run).steps > steps
+    assert Run(run).resume(steps=steps + 1).steps > steps

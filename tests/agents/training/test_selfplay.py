@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from cardgym.agents import evaluate, load_agent
+from cardgym.agents import evaluate, load_agent, train
 from cardgym.agents.games.doudizhu.plan import split
-from cardgym.agents.networks.selfplay import ActionScores
+from cardgym.agents.networks.action_scores import ActionScores
 from cardgym.agents.networks.turns import Turns
+from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.distributed import Distributed
-from cardgym.agents.training.loop import train
 from cardgym.agents.training.muon import orthogonalised
 from cardgym.agents.training.selfplay import SelfPlay, advantages
-from cardgym.agents.training.settings import Plan
 from cardgym.envs import ENV_IDS, InputError, Table, TableBatch
 
 SMALL = {"env": "DouDizhuPlay-v0", "algo": "selfplay", "tables": 256, "rollout": 8, "width": 32, "threads": 1}
@@ -30,42 +29,43 @@ def test_advantages_when_seats_interleave_and_another_seat_ends_the_hand():
 
 
 def test_exchanging_the_hidden_hands_changes_the_critic_but_not_the_policy():
-    learner = SelfPlay(Plan(SMALL | {"tables": 2}), Distributed(), 0)
-    learner.update(0)
+    trainer = SelfPlay(settings_from(SMALL | {"tables": 2}), Distributed(), 0)
+    trainer.update(0)
     outputs = []
     for hands in (["334578TJ", "5699QQ2", "KKKAB"], ["334578TJ", "KKKAB56", "99QQ2"]):
-        learner.batch.deal(hands=hands)
-        step = learner.decide()
-        outputs.append(learner.forward(step.turns, step.secrets, step.roles))
+        trainer.batch.deal(hands=hands)
+        step = trainer.decide()
+        outputs.append(trainer.forward(step.turns, step.secrets, step.roles))
     (policy, value), (other_policy, other_value) = outputs
     assert policy.std() > 0 and torch.equal(policy, other_policy)
     assert not torch.equal(value, other_value)
 
 
+@pytest.mark.slow
 def test_a_short_run_learns_and_can_start_the_other_dou_dizhu(tmp_path):
-    run = train(SMALL | {"steps": 100_000}, tmp_path / "play").folder
+    run = train("DouDizhuPlay-v0", tables=256, rollout=8, width=32, threads=1, steps=60_000, out=tmp_path / "play")
     assert evaluate(run, "DouDizhuPlay-v0", "random", deals=500).win_rate_ci95[0] > 0.8
 
-    start = {"env": "DouDizhu-v0", "init": str(run), "tables": 16, "steps": 1, "muon_rate": 1e-9, "learning_rate": 1e-9}
-    whole_game = load_agent(train(start, tmp_path / "whole").folder, "DouDizhu-v0")
+    start = {"init": run, "width": 48, "tables": 16, "steps": 1, "muon_rate": 1e-9, "learning_rate": 1e-9}
+    whole_game = load_agent(train("DouDizhu-v0", out=tmp_path / "whole", **start), "DouDizhu-v0")
     batch = TableBatch("DouDizhuPlay-v0", 50, seed=0)
     expected = load_agent(run, "DouDizhuPlay-v0").preferences(batch.obs, batch.mask)
     np.testing.assert_allclose(
         pickle.loads(pickle.dumps(whole_game)).preferences(batch.obs, batch.mask), expected, atol=1e-4
     )
-    with pytest.raises(InputError, match="width must be 32"):
-        train(start | {"width": 64}, tmp_path / "wider")
+    with pytest.raises(InputError, match="width must be 32 or more"):
+        train("DouDizhu-v0", out=tmp_path / "narrower", **start | {"width": 16})
     with pytest.raises(InputError, match="made for DouDizhuPlay-v0, not for Niuniu-v0"):
-        train(start | {"env": "Niuniu-v0", "algo": "selfplay"}, tmp_path / "other")
+        train("Niuniu-v0", "selfplay", out=tmp_path / "other", **start)
 
 
 @pytest.mark.parametrize("env_id", ENV_IDS)
 def test_every_game_trains_and_samples_only_where_there_is_bluffing(env_id):
-    learner = SelfPlay(Plan(SMALL | {"env": env_id, "tables": 32}), Distributed(), 0)
-    steps, figures = learner.update(0)
+    trainer = SelfPlay(settings_from(SMALL | {"env": env_id, "tables": 32}), Distributed(), 0)
+    steps, figures = trainer.update(0)
     assert steps == 256 and np.isfinite(list(figures.values())).all()
     table = Table(env_id, seed=0)
-    chances = learner.agent().probabilities(table.observe(0), table.mask())
+    chances = trainer.agent().probabilities(table.observe(0), table.mask())
     assert (chances.max() < 1) == (env_id in ("HighCard-v0", "NiuniuBanker-v0"))
 
 
@@ -80,15 +80,15 @@ def test_every_game_trains_and_samples_only_where_there_is_bluffing(env_id):
 )
 def test_what_moves_an_action_when_no_action_has_an_advantage(weights, logit, push):
     quiet = {"env": "Niuniu-v0", "tables": 8, "entropy": 0, "value_weight": 0}
-    learner = SelfPlay(Plan(SMALL | quiet | weights), Distributed(), 0)
-    learner.policy.action_bias.data[0] = logit
-    learner.learn(learner.decide(), torch.zeros(8, 3), learner.plan.entropy)
-    assert -learner.policy.action_bias.grad[0].item() == pytest.approx(push, abs=1e-6)
+    trainer = SelfPlay(settings_from(SMALL | quiet | weights), Distributed(), 0)
+    trainer.policy.action_bias.data[0] = logit
+    trainer.learn(trainer.decide(), torch.zeros(8, 3), trainer.settings.entropy)
+    assert -trainer.policy.action_bias.grad[0].item() == pytest.approx(push, abs=1e-6)
 
 
 def test_a_game_of_nothing_but_forced_turns_trains():
-    plan = Plan(SMALL | {"env": "ClimbCards-v0", "rules": {"hand_size": 1}, "tables": 4})
-    assert SelfPlay(plan, Distributed(), 0).update(0)[1]["entropy"] == 0
+    settings = settings_from(SMALL | {"env": "ClimbCards-v0", "rules": {"hand_size": 1}, "tables": 4})
+    assert SelfPlay(settings, Distributed(), 0).update(0)[1]["entropy"] == 0
 
 
 def test_listed_actions_are_scored_and_sampled_as_dense_ones_would_be():

@@ -1,10 +1,14 @@
 import json
+import os
+import re
 import shlex
+import subprocess
 import sys
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from cardgym.agents import Run
 from cardgym.agents.runs.curves import read_metrics
 
 TINY = ["--env", "ClimbCards-v0", "--tables", 32, "--rollout", 4, "--width", 16, "--threads", 1, "--steps", 256]
@@ -65,6 +69,19 @@ def test_settings_come_from_a_file_as_editors_save_it_and_flags_win(cli, tmp_pat
         ([*TINY, "--algo", "selfplay", "--init", "absent"], "not a training run"),
         (["--env", "DouDizhu-v0", "--tables", "16000000", "--rollout", "4096"], "GB of memory"),
         (["--resume", "absent"], "not a training run"),
+        (["--resume", "x" * 300], "not a training run"),
+        ([*TINY, "--out", "x" * 300], "too long"),
+        ([*TINY, "--network", "absent"], "--import MODULE"),
+        ([*TINY, "--features", "absent"], "unknown set of features"),
+        ([*TINY, "--snapshots", "101"], "from 0 to 100"),
+        ([*TINY, "--pool", "snapshots", "--snapshots", "1"], "--snapshots 2 or more"),
+        ([*TINY, "--pool", "smalest"], "Did you mean 'smallest'"),
+        ([*TINY, "--algo", "selfplay", "--pool-share", "0.5"], "needs a pool"),
+        ([*TINY, "--algo", "imitate"], "--teacher SPEC or --records FILE"),
+        ([*TINY, "--algo", "imitate", "--records", "absent"], "cannot read absent"),
+        ([*TINY, "--seeds", "1", "1"], "different seeds"),
+        ([*TINY, "--seeds", "1", "--seed", "2"], "not both"),
+        ([*TINY, "--seeds", "1", "--opponents", "smalest", "--out", "study"], "Did you mean 'smallest'"),
     ],
 )
 def test_a_mistake_gets_one_message_and_leaves_nothing(cli, tmp_path, flags, message):
@@ -92,6 +109,45 @@ def test_a_mistake_in_a_file_of_settings_is_named(cli, tmp_path, text, message):
     assert "run.toml" in result.stderr and message in result.stderr
 
 
+def default_of(flag, text):
+    return re.search(rf"{flag} [A-Z].*?\((default: \S+|not used by \w+)\)", " ".join(text.replace("│", "").split()))[1]
+
+
+def test_help_shows_the_defaults_that_a_run_then_has(cli, tmp_path):
+    flags = ["--env", "HighCard-v0", "--algo", "selfplay", "--rule", "chips=500"]
+    text = cli("train", *flags, "--help").stdout
+    cli("train", *flags, "--steps", 1, "--tables", 4, "--out", "run")
+    settings = settings_of(tmp_path / "run")
+    for name in ("width", "magnet", "reward_scale", "network"):
+        assert default_of(f"--{name.replace('_', '-')}", text) == f"default: {settings[name]}"
+    assert default_of("--buffer-size", text) == "not used by selfplay"
+    assert "Units in a hidden layer" in text and "None" not in text + cli("train", "--help").stdout
+
+
+def test_a_tilde_in_a_config_is_the_home_folder(cli, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    (tmp_path / "first.toml").write_text('out = "~/first"')
+    (tmp_path / "second.toml").write_text('out = "~/second"\ninit = "~/first"\nopponents = "~/first"')
+    assert [cli("train", *TINY, "--config", f"{name}.toml").returncode for name in ("first", "second")] == [0, 0]
+    assert Run("~/second").folder == tmp_path / "home" / "second" and not (tmp_path / "~").exists()
+
+
+@pytest.mark.slow
+def test_a_run_whose_output_is_closed_goes_on_to_its_end(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    # The clock jumps, so that a line of progress is due at every update.
+    script = (
+        "import itertools, sys, types; from cardgym.cli import main, output; "
+        "output.time = types.SimpleNamespace(monotonic=itertools.count(0, 60).__next__); main(sys.argv[1:])"
+    )
+    command = [sys.executable, "-c", script, "train", *map(str, TINY), "--out", "run"]
+    subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=writer, timeout=600)
+    os.close(writer)
+    assert Run(tmp_path / "run").steps == 256
+
+
 def test_out_never_overwrites(cli, tmp_path):
     (tmp_path / "run").mkdir()
     (tmp_path / "run" / "notes.txt").write_text("mine")
@@ -101,7 +157,6 @@ def test_out_never_overwrites(cli, tmp_path):
     assert [path.read_text() for path in (tmp_path / "run").iterdir()] == ["mine"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="folders are not locked there")
 def test_a_run_has_one_trainer_at_a_time(cli, tmp_path):
     from cardgym.agents.runs.folder import sole_writer
 

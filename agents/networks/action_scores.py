@@ -1,0 +1,50 @@
+"""The logits of legal actions that have features: a product for each, with its gradient."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cardgym.envs.engine.compiler import Array, RowKernel
+
+from .turns import run
+
+
+@RowKernel
+def score_actions(i: int, starts: Array, per_action: Array, weights: Array, scores: Array) -> None:
+    for legal in range(starts[i], starts[i + 1]):
+        # Four sums, so that each addition need not wait for the one before.
+        a = b = c = d = np.float32(0)
+        for k in range(weights.shape[1] // 4):
+            a += np.float32(per_action[legal, 4 * k]) * weights[i, 4 * k]
+            b += np.float32(per_action[legal, 4 * k + 1]) * weights[i, 4 * k + 1]
+            c += np.float32(per_action[legal, 4 * k + 2]) * weights[i, 4 * k + 2]
+            d += np.float32(per_action[legal, 4 * k + 3]) * weights[i, 4 * k + 3]
+        scores[legal] = a + b + c + d
+
+
+@RowKernel
+def score_gradients(i: int, starts: Array, per_action: Array, upstream: Array, gradients: Array) -> None:
+    for legal in range(starts[i], starts[i + 1]):
+        factor = upstream[legal]
+        for k in range(gradients.shape[1]):
+            gradients[i, k] += np.float32(per_action[legal, k]) * factor
+
+
+class ActionScores(torch.autograd.Function):
+    """Each legal action's features times its turn's weights. Torch's own operations copy the weights for each."""
+
+    @staticmethod
+    def forward(context: Any, weights: Tensor, starts: Tensor, per_action: Tensor) -> Tensor:
+        context.save_for_backward(starts, per_action)
+        scores = weights.new_empty(len(per_action))
+        run(score_actions, len(weights), starts, per_action, weights.contiguous(), scores)
+        return scores
+
+    @staticmethod
+    def backward(context: Any, *upstream: Tensor) -> tuple[Tensor, None, None]:
+        starts, per_action = context.saved_tensors
+        gradients = upstream[0].new_zeros((len(starts) - 1, per_action.shape[1]))
+        run(score_gradients, len(gradients), starts, per_action, upstream[0].contiguous(), gradients)
+        return gradients, None, None

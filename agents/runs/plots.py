@@ -1,0 +1,64 @@
+"""`plot_runs`: the learning curves of stored runs, in one picture."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from cardgym.envs.errors import InputError, quoted
+
+from ..files import PathName, user_path
+from .across_seeds import MAX_SEEDS
+from .curves import METRICS, draw_curves, read_metrics
+from .folder import SETTINGS, read_settings, seed_folders
+from .outputs import check_file, write_file
+
+MAX_LABELS = 20
+FORMATS = ("png", "svg", "pdf")
+
+
+def plot_runs(runs: Mapping[str, PathName | Iterable[PathName]], out: PathName, title: str | None = None) -> None:
+    """Draw learning curves together, as `cardgym plot` does.
+
+    A label with one run shows its 95% interval over the deals. A label with several shows their mean, and its 95%
+    interval across them.
+
+    Args:
+        runs: Up to 20 labels, each with a run, up to 100 runs, or the folder that `train_seeds` made.
+        out: The picture to write: `.png`, `.svg` or `.pdf`.
+        title: By default, the runs' environments.
+
+    Example:
+        >>> from cardgym.agents import train
+        >>> runs = [train("ClimbCards-v0", steps=512, tables=32, seed=seed) for seed in range(2)]
+        >>> plot_runs({"ppo": runs}, "curves.png")
+    """
+    path = user_path(out)
+    if (image_format := path.suffix.lower().removeprefix(".")) not in FORMATS:
+        raise InputError(f"the picture needs a name that ends in .png, .svg or .pdf, not {path}")
+    if not isinstance(runs, Mapping):
+        raise InputError(f"runs must be a dict from each label to its runs, not {quoted(runs)}")
+    if not 1 <= len(runs) <= MAX_LABELS:
+        raise InputError(f"a plot has 1 to {MAX_LABELS} runs or labels, not {len(runs)}")
+    check_file(path)
+    folders = {str(label): _folders(str(label), group) for label, group in runs.items()}
+    curves = {label: [read_metrics(folder) for folder in group] for label, group in folders.items()}
+    if title is None:
+        title = _environments(folder for group in folders.values() for folder in group)
+    write_file(path, draw_curves(curves, title, image_format))
+
+
+def _folders(label: str, group: PathName | Iterable[PathName]) -> list[Path]:
+    several = isinstance(group, Iterable) and not isinstance(group, str)
+    paths = [user_path(each) for each in group] if several else [user_path(group)]
+    folders = [path.parent if path.name == METRICS else path for path in paths]
+    runs = [run for folder in folders for run in seed_folders(folder) or [folder]]
+    distinct = list({os.path.realpath(run): run for run in runs}.values())  # a repeat would narrow the band
+    if not 1 <= len(distinct) <= MAX_SEEDS:
+        raise InputError(f"the label {quoted(label)} needs 1 to {MAX_SEEDS} runs, not {len(distinct)}")
+    return distinct
+
+
+def _environments(folders: Iterable[Path]) -> str:
+    settings = [read_settings(folder)["settings"] for folder in folders if os.path.isfile(folder / SETTINGS)]
+    names = dict.fromkeys(str(each["env"]) for each in settings if "env" in each)
+    return ", ".join(name if name.isprintable() else quoted(name) for name in names)

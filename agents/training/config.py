@@ -1,0 +1,38 @@
+"""Settings from a TOML file."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from cardgym.envs.errors import InputError, quoted
+
+from ..files import read_text
+from .settings import checked
+
+
+def read_config(path: Path) -> dict[str, object]:
+    """The arguments of `train` in a TOML file: settings, the game's options under `[rules]`, `out` and `seeds`."""
+    text = read_text(path)
+    try:
+        given = _plain_keys(tomllib.loads(text))
+        others = {name: given.pop(name) for name in ("out", "seeds") if name in given}
+        if not isinstance(others.get("out", ""), str):
+            raise InputError(f"out must be text, not {quoted(others['out'])}")
+        given = checked(given)
+        if isinstance(rules := given.get("rules"), dict):
+            given["rules"] = {name: _with_none(value) for name, value in _plain_keys(rules).items()}
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"in {path}: {error}") from None
+    return given | others
+
+
+def _plain_keys(table: Mapping[str, object]) -> dict[str, object]:
+    plain = {key.lower().replace("-", "_"): value for key, value in table.items()}
+    if len(plain) < len(table):
+        raise InputError("a name stands twice, in different spellings")
+    return plain
+
+
+def _with_none(value: object) -> object:
+    """TOML has no None, so a list spells it as a word."""
+    return [None if str(item).lower() == "none" else item for item in value] if isinstance(value, list) else value

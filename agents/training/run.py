@@ -1,0 +1,228 @@
+"""`train` and `Run`. Importing this loads no torch, so a mistake in the settings is told at once."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from cardgym.envs.errors import InputError, quoted
+from cardgym.envs.registry import game_class, load_game
+
+from ..agent import Agent, AgentSpec
+from ..files import PathName, user_path
+from ..networks.registry import NetworkFactory
+from ..runs.curves import Row, read_metrics
+from ..runs.folder import CHECKPOINT, read_settings
+from ..runs.snapshots import snapshot_folders
+from ..trained import load_trained
+from .checkpoint import Checkpoint
+from .defaults import refuse_idle, settings_from
+from .settings import Reward, Settings, checked
+from .stored_settings import readable_settings
+
+if TYPE_CHECKING:
+    from .loop import Training
+
+Callback: TypeAlias = Callable[["Run"], object]
+
+
+class Run(os.PathLike[str]):
+    """A training run, finished or not. It is an agent spec too, and a path to its folder.
+
+    Within a callback, everything is as of the latest update.
+
+    Args:
+        folder: The run's folder.
+
+    Attributes:
+        folder: The same, as a `Path`.
+
+    Example:
+        >>> run = train("ClimbCards-v0", steps=512, tables=32, out="first")
+        >>> Run("first").resume(steps=1024).steps
+        1024
+    """
+
+    _training: "Training | None" = None
+
+    def __init__(self, folder: PathName) -> None:
+        self.folder = user_path(folder)
+        read_settings(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    def __fspath__(self) -> str:
+        if self._training and self._training.logger:
+            self._training.logger.save_agent()  # whoever asks is about to load it
+        return str(self.folder)
+
+    @property
+    def settings(self) -> Settings:
+        """The settings, with every default filled in. Read from the folder, a Python object stands as its name."""
+        return self._training.settings if self._training else readable_settings(read_settings(self.folder)["settings"])
+
+    def _position(self) -> Checkpoint:
+        if training := self._training:
+            return Checkpoint(training.steps, training.seconds, training.logger.rows if training.logger else [])
+        if os.path.isfile(self.folder / CHECKPOINT):
+            return Checkpoint.load(self.folder, with_tensors=False)
+        rows = read_metrics(self.folder)
+        return Checkpoint(int(rows[-1]["steps"]), rows[-1].get("seconds", 0.0), rows)
+
+    @property
+    def steps(self) -> int:
+        """The decisions that it has learned from."""
+        return self._position().steps
+
+    @property
+    def seconds(self) -> float:
+        """The time that it has trained for, over all its starts."""
+        return self._position().seconds
+
+    @property
+    def progress(self) -> float:
+        """The share of its budget that is spent: 1 when it has finished."""
+        position = self._position()
+        return self.settings.progress(position.steps, position.seconds)
+
+    @property
+    def metrics(self) -> list[Row]:
+        """The learning curve: a dict for each point, with the columns of `metrics.csv`, such as `win_rate`."""
+        return [dict(row) for row in self._position().metrics]
+
+    @property
+    def agent(self) -> Agent:
+        """A frozen copy of the agent."""
+        if self._training:
+            return self._training.trainer.agent()
+        stored = read_settings(self.folder)["settings"]
+        return load_trained(self.folder, load_game(stored.get("env"), **stored.get("rules", {})))
+
+    @property
+    def snapshots(self) -> list[Path]:
+        """The folders of the agents that `snapshots=` has kept so far, oldest first."""
+        return snapshot_folders(self.folder)
+
+    def resume(self, *, callback: Callback | None = None, **settings: object) -> "Run":
+        """Go on from the last checkpoint, with the same optimiser and schedule, on new deals.
+
+        Args:
+            callback: As for `train`.
+            **settings: Only `steps` and `minutes`, which are totals, `threads` and `device` may change. Pass again any
+                network, reward, opponent, pool or teacher that was a Python object.
+
+        Returns:
+            This run.
+        """
+        return _resume(self, callback, settings)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM stopped a run. It is saved, and `run` can be resumed."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(f"the run is saved: {run!r}.resume() goes on with it")
+        self.run = run
+
+
+def train(
+    env_id: str,
+    algo: str | None = None,
+    *,
+    steps: int | None = None,
+    seed: int | None = None,
+    out: PathName | None = None,
+    rules: Mapping[str, object] | None = None,
+    opponents: AgentSpec | Sequence[AgentSpec] | None = None,
+    network: NetworkFactory | str | None = None,
+    reward: Reward | None = None,
+    callback: Callback | None = None,
+    **settings: object,
+) -> Run:
+    """Train an agent, as `cardgym train` does. Your generators, threads and signal handlers are left as they were.
+
+    Args:
+        env_id: The game.
+        algo: `ppo`, `a2c`, `dqn`, `selfplay` or `imitate`. By default, the one that suits the game.
+        steps: The budget, in decisions. `minutes=` gives one in time.
+        seed: By default 0. On a CPU, the same seed, steps and threads give the same agent.
+        out: The run's folder, which must be new. By default `runs/<id>/<time>-s<seed>`.
+        rules: The game's options, such as `{"players": 2}`.
+        opponents: One agent spec of any kind, or a list with one for each other seat.
+        network: Your own network: a registered name, or a named function or class as `register_network` takes it.
+        reward: `reward(rewards, obs, actions, next_obs, done)` returns the rewards to learn from. Each array has a row
+            for each table, and belongs to the seat that acted. Reported scores are never shaped.
+        callback: `callback(run)` is called after each update. By returning `False` it stops the run, saved.
+        **settings: Any other field of `Settings`, such as `snapshots=5` or `pool=["baseline", "snapshots"]`.
+
+    Returns:
+        The run, which is an agent spec too.
+
+    Raises:
+        InputError: For a mistake in the arguments.
+        KeyboardInterrupt: After Ctrl-C or SIGTERM, once the run is saved. Its attribute `run` is the run.
+
+    Example:
+        >>> run = train("ClimbCards-v0", steps=1024, tables=32, rules={"hand_size": 3}, snapshots=2)
+        >>> run.steps, len(run.snapshots)
+        (1024, 2)
+    """
+    for option in game_class(env_id).option_fields():
+        if option.name in settings and not hasattr(Settings, option.name):
+            as_rule = {option.name: settings[option.name]}
+            raise InputError(f"{option.name} is an option of the game: give it as rules={quoted(as_rule)}")
+    named = {"algo": algo, "steps": steps, "seed": seed, "rules": rules, "opponents": opponents}
+    given = checked(settings | named | {"env": env_id, "network": network, "reward": reward})
+    refuse_idle(settings_from(given), given)
+    _check_callback(callback)
+
+    from .loop import start_run
+
+    with ExitStack() as cleanup:
+        return _follow(Run.__new__(Run), start_run(given, out, cleanup), callback)
+
+
+def resume(folder: PathName, callback: Callback | None = None, **settings: object) -> Run:
+    """`Run(folder).resume(...)` for processes of which only the first can see the folder."""
+    run = Run.__new__(Run)
+    run.folder = user_path(folder)
+    return _resume(run, callback, settings)
+
+
+def _resume(run: Run, callback: Callback | None, settings: Mapping[str, object]) -> Run:
+    if settings.get("out") is not None:
+        raise InputError("out cannot change when a run is resumed: copy the folder first")
+    given = checked({name: value for name, value in settings.items() if name != "out"})
+    _check_callback(callback)
+
+    from .loop import resume_run
+
+    with ExitStack() as cleanup:
+        return _follow(run, resume_run(run.folder, given, cleanup), callback)
+
+
+def _check_callback(callback: object) -> None:
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback must be a function of the run, not {quoted(callback)}")
+
+
+def _follow(run: Run, training: "Training", callback: Callback | None) -> Run:
+    """Train, with `run` showing the training as it goes."""
+
+    def says_stop() -> bool:
+        answer = callback(run) if callback else None
+        return isinstance(answer, bool | np.bool_) and not answer
+
+    run.folder, run._training = training.folder, training
+    try:
+        training.run(says_stop)
+    finally:
+        if training.team.leads:  # the other processes may have no folder to read
+            run._training = None
+    if training.interrupted:
+        raise Interrupted(run)
+    return run

@@ -1,0 +1,74 @@
+"""The setting `init`: the trained agent that a new run starts from."""
+
+import dataclasses
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from cardgym.envs.engine.compiler import Array
+from cardgym.envs.errors import InputError
+
+from ..files import user_path
+from ..loader import agent_for, load_pretrained
+from ..networks.mlp import MlpAgent
+from ..networks.registry import BUILT_IN, MLP
+from ..networks.selfplay import SelfPlayAgent
+from ..networks.weights import Shape, from_mlp, under
+from ..pool import name_of
+from ..registry import heuristic_names
+from ..runs.folder import CHECKPOINT
+from ..trained import load_trained
+from .checkpoint import Checkpoint
+from .settings import NO_FEATURES, Settings
+
+
+@dataclass(frozen=True)
+class Start:
+    shape: Shape
+    policy: dict[str, Array]  # named as in a `Policy`
+    networks: dict[str, Array]  # from its run's checkpoint, if it has one: a critic may be among them
+
+
+def shape_of(settings: Settings) -> Shape:
+    features = None if settings.features == NO_FEATURES else settings.features
+    return Shape(settings.network, features, settings.width, settings.layers)
+
+
+def load_start(settings: Settings) -> Start:
+    init, game, saved = settings.init, settings.game, {}
+    if not isinstance(init, str) or init.lower() in ("baseline", *heuristic_names(game.id)):
+        agent = agent_for(init, game)
+    elif init.lower() == "pretrained":
+        agent = load_pretrained(game, as_start=True)
+    else:
+        agent = load_trained(folder := user_path(init), game, as_start=True)
+        saved = Checkpoint.load(folder).tensors if os.path.isfile(folder / CHECKPOINT) else {}
+    if isinstance(agent, SelfPlayAgent):
+        return Start(agent.policy.shape, agent.weights, under("network/", saved))
+    if isinstance(agent, MlpAgent):
+        layers, widths = len(agent.layers) - 1, {len(bias) for _, bias in agent.layers[:-1]}
+        if len(widths) == 1:
+            shape = Shape(MLP, None, widths.pop(), layers)
+            return Start(shape, from_mlp(agent.weights, layers), under("network/", saved))
+    raise InputError(
+        f"init must be a network that cardgym trained, which {name_of(init)} is not: "
+        "teach it to one first, with --algo imitate --teacher"
+    )
+
+
+def fitted_to(start: Start, settings: Settings, given: Collection[str]) -> Settings:
+    """The settings with the network of `start`. Of what the user gave, only a larger width may differ."""
+    shape = start.shape
+    widens = "width" in given and settings.width > shape.width and shape.network in BUILT_IN
+    fitted = dataclasses.replace(
+        settings,
+        network=shape.network,
+        features=shape.features or NO_FEATURES,
+        width=settings.width if widens else shape.width,
+        layers=shape.layers,
+    )
+    for name in ("network", "features", "width", "layers"):
+        if name in given and (asked := getattr(settings, name)) != (needed := getattr(fitted, name)):
+            wider = " or more" if name == "width" and shape.network in BUILT_IN else ""
+            raise InputError(f"{name} must be {needed}{wider}, as in the agent of init, not {asked}")
+    return fitted
