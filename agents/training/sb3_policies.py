@@ -19,8 +19,7 @@ from cardgym.envs.registry import load_game
 from ..networks.selfplay import Policy
 from ..networks.turns import Turns
 from ..networks.weights import Shape
-
-_ILLEGAL = -1e8  # as sb3-contrib has it
+from .sb3_distribution import ILLEGAL
 
 
 def _turns(actor: Policy, obs: Tensor, masks: Array | Tensor | None) -> Turns:
@@ -70,7 +69,7 @@ class ActorCritic(MaskableActorCriticPolicy):
     def get_distribution(self, obs: Any, action_masks: Array | None = None) -> MaskableDistribution:
         turns = _turns(self.actor, obs, action_masks)
         distribution = self.action_dist.proba_distribution(
-            turns.spread(self.actor(turns)[0], self._game.actions, _ILLEGAL)
+            turns.spread(self.actor(turns)[0], self._game.actions, ILLEGAL)
         )
         distribution.apply_masking(action_masks)
         return distribution
@@ -90,7 +89,7 @@ class ActionValues(QNetwork):
 
     def forward(self, obs: Any, masks: Array | Tensor | None = None) -> Tensor:
         turns = _turns(self.actor, obs, masks)
-        return turns.spread(self.actor.scores(turns, self.actor.trunk(turns)), self.actor.game.actions, _ILLEGAL)
+        return turns.spread(self.actor.scores(turns, self.actor.trunk(turns)), self.actor.game.actions, ILLEGAL)
 
 
 class QPolicy(DQNPolicy):

@@ -28,6 +28,7 @@ from ..trained import TrainedAgent
 from .masked_dqn import MaskedDQN
 from .muon import MuonAndAdam
 from .pools import OwnSnapshots, pool_with
+from .sb3_distribution import LeanDistribution
 from .sb3_policies import ActorCritic, QPolicy
 from .settings import Reward, Settings, one_or_each
 from .shaping import shaped
@@ -66,6 +67,7 @@ class _Sb3Trainer(Trainer):
     """The plain network is SB3's own `MlpPolicy`. Any other is a `Policy`, within `own_policy`."""
 
     own_policy: ClassVar[type[BasePolicy]]
+    adam_epsilon: ClassVar[float]  # SB3's own choice for the algorithm
 
     def __init__(self, settings: Settings, steps_done: int) -> None:
         self.settings, self.shape, game = settings, shape_of(settings), settings.game
@@ -100,8 +102,8 @@ class _Sb3Trainer(Trainer):
         return env
 
     def optimiser_arguments(self) -> dict[str, object]:
-        muon = {"optimizer_class": MuonAndAdam, "optimizer_kwargs": {"eps": 1e-5}}
-        return muon if self.settings.optimiser == "muon" else {}
+        optimiser = MuonAndAdam if self.settings.optimiser == "muon" else torch.optim.Adam
+        return {"optimizer_class": optimiser, "optimizer_kwargs": {"eps": self.adam_epsilon, "fused": True}}
 
     @abstractmethod
     def build(self, **common: Any) -> BaseAlgorithm: ...
@@ -146,14 +148,21 @@ def _linear_layers(*modules: nn.Module) -> nn.Sequential:
     return nn.Sequential(*(module for module in modules if isinstance(module, nn.Linear)))
 
 
+class _QuietPPO(MaskablePPO):
+    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: Array | None = None) -> None:
+        """SB3 would look through every table's info for its own log, which is not kept."""
+
+
 class Ppo(_Sb3Trainer):
     model: MaskablePPO
-    own_policy = ActorCritic
+    own_policy, adam_epsilon = ActorCritic, 1e-5
 
     def build(self, **common: Any) -> MaskablePPO:
         settings = self.settings
         advantages = {"gae_lambda": settings.gae_lambda, "vf_coef": settings.value_weight}
-        return MaskablePPO(n_steps=settings.rollout, **advantages | self.update_arguments() | common)
+        model = _QuietPPO(n_steps=settings.rollout, **advantages | self.update_arguments() | common)
+        model.policy.action_dist = LeanDistribution(settings.game.actions)  # `model.zip` loads with SB3's own
+        return model
 
     def update_arguments(self) -> dict[str, object]:
         """Advantages are divided by their spread within a minibatch, which a single decision does not have."""
@@ -187,7 +196,7 @@ class A2c(Ppo):
 
 class Dqn(_Sb3Trainer):
     model: MaskedDQN
-    own_policy = QPolicy
+    own_policy, adam_epsilon = QPolicy, 1e-8
 
     def build(self, **common: Any) -> MaskedDQN:
         settings = self.settings
