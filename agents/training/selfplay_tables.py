@@ -7,7 +7,7 @@ from torch import Tensor
 from cardgym.envs import TableBatch
 from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.compiler import Array
-from cardgym.envs.engine.game import OVER
+from cardgym.envs.engine.state import OVER
 from cardgym.envs.views.seats import BatchSeats
 
 from ..agent import Agent
