@@ -5,17 +5,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..errors import InputError
 from .compiler import Array
 
 
 @dataclass(frozen=True)
 class Field:
-    """Numbers from 0 to `high`. An axis of seats starts at the observer and follows the order of turns."""
+    """A named part of an observation.
+
+    Attributes:
+        name: Kernels find its start at `rules.at_<name>`.
+        shape: How many numbers it has, or their shape. In the built-in games, an axis of seats starts at the observer.
+        meaning: What it holds, in words.
+        high: Its numbers run from 0 to this. A tuple runs along the last axis.
+        whole: Whether they are all whole, which allows `int8` observations.
+    """
 
     name: str
     shape: int | tuple[int, ...]
     meaning: str
-    high: float | tuple[int, ...] = 1  # a tuple runs along the last axis
+    high: float | tuple[int, ...] = 1
     whole: bool = True
 
     @property
@@ -24,13 +33,22 @@ class Field:
 
 
 class Layout:
-    """Fields laid end to end in one flat vector."""
+    """Fields laid end to end in one flat vector. `layout[name]` is a field's slice, and `layout.size` the length.
+
+    Example:
+        >>> Layout(Field("card", 13, "own rank, one-hot"), Field("pot", 1, "chips", high=100))["pot"]
+        slice(13, 14, None)
+    """
 
     def __init__(self, *fields: Field) -> None:
         self.fields = fields
         self.slices: dict[str, slice] = {}
         self.size = 0
         for field in fields:
+            if not field.name.isidentifier():
+                raise InputError(f"a field's name must be a name in Python, such as own_card, not {field.name!r}")
+            if field.name in self.slices:
+                raise InputError(f"the layout has two fields called {field.name}")
             self.slices[field.name] = slice(self.size, self.size + field.size)
             self.size += field.size
         self.high: Array = np.concatenate([np.full(f.shape, f.high, np.float32).ravel() for f in fields])

@@ -11,7 +11,7 @@ from ..errors import InputError, check_int, quoted
 from .compiler import is_kernel
 from .game import Game
 from .layout import Layout
-from .state import DECK_PLACES, Kernels
+from .state import DECK_PLACES, Kernels, not_given
 
 MAX_PLAYERS = 10
 _REQUIRED = {
@@ -79,6 +79,8 @@ def _check_actions(name: str, game: Game) -> None:
 def _check_kernels(name: str, kernels: Kernels) -> None:
     for part, arguments in _ARGUMENTS.items():
         function = getattr(kernels, part)
+        if function is not_given:
+            raise InputError(f"{name} lacks the kernel {part}({arguments}): give it to Kernels as {part}=...")
         if not is_kernel(function):
             raise InputError(f"the kernel {part} of {name} must be a function marked @kernel, not {quoted(function)}")
         if len(inspect.signature(function).parameters) != len(arguments.split()):

@@ -51,6 +51,10 @@ def state_dtype(**fields: DTypeLike) -> np.dtype[Any]:
     return np.dtype((np.record, aligned))
 
 
+def not_given(*_: object) -> None:
+    """Stands for a required kernel that was left out, so that `register` can name it."""
+
+
 @kernel
 def _nothing_more(state: State, rules: Rules) -> None:
     """The `deal` of a game that reads its cards from `state.deck` as they lie."""
@@ -69,7 +73,7 @@ def _reveal_dealt_cards(state: State, rules: Rules, seat: int, out: Array) -> No
 
 @dataclass(frozen=True, kw_only=True)
 class Kernels:
-    """A game's rules, as functions marked `@kernel`.
+    """A game's rules, as functions marked `@kernel`. The first four are required.
 
     Attributes:
         legal: `(state, rules, mask)` sets a 1 for each legal action of the seat to act, in a zeroed mask.
@@ -86,10 +90,10 @@ class Kernels:
         overwrites: Whether `observe` writes every number, so that the engine need not zero them first.
     """
 
-    legal: Callable[[State, Rules, Array], None]
-    apply: Callable[[State, Rules, int], None]
-    payoffs: Callable[[State, Rules, Array], None]
-    observe: Callable[[State, Rules, int, Array], None]
+    legal: Callable[[State, Rules, Array], None] = not_given
+    apply: Callable[[State, Rules, int], None] = not_given
+    payoffs: Callable[[State, Rules, Array], None] = not_given
+    observe: Callable[[State, Rules, int, Array], None] = not_given
     deal: Callable[[State, Rules], None] = _nothing_more
     reveal: Callable[[State, Rules, int, Array], None] = _reveal_dealt_cards
     exchange: Callable[[State, Rules], None] | None = None

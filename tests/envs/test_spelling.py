@@ -1,0 +1,106 @@
+"""Any ordinary spelling of a legal move reads as that move or is refused, and never as another."""
+
+import random
+from contextlib import suppress
+from itertools import islice
+
+import pytest
+from hypothesis import given, settings
+from tabletalk import SEEDS, after, random_play
+
+from cardgym.envs import ENV_IDS, IllegalMove, Table
+from cardgym.envs.cards import NAMES
+
+SUITS = {"D": ["♦", "方块", "方片"], "C": ["♣", "梅花"], "H": ["♥", "❤", "红桃", "红心"], "S": ["♠", "黑桃"]}
+RANKS = {"T": ["10", "0"], "B": ["X", "x", "w", "小王", "BJ"], "R": ["D", "d", "W", "大王", "RJ"]}
+
+
+def spelled_card(card, by_rank, chooser):
+    name = NAMES[card]
+    if name in ("BJ", "RJ"):
+        return chooser.choice(RANKS[name[0]])
+    rank = chooser.choice([name[0], name[0].lower(), *RANKS.get(name[0], ())])
+    suit = chooser.choice([name[1], name[1].lower(), *SUITS[name[1]]])
+    return rank if by_rank else rank + suit if suit.isascii() else chooser.choice([rank + suit, suit + rank])
+
+
+def spellings(move, chooser):
+    yield from (
+        move.text,
+        move.text.upper(),
+        f" {move.text.lower()}。",
+        move.phrase.zh,
+        move.phrase.zh.replace(" ", ""),
+    )
+    for _ in range(6 * bool(move.cards)):
+        by_rank, separator = chooser.random() < 0.6, chooser.choice(["", " ", ",", "，", "-"])
+        cards = [spelled_card(card, by_rank, chooser) for card in chooser.sample(move.cards, len(move.cards))]
+        # Among bare ranks with no spaces, BJ and RJ are two cards each, and 3D or D3 is one.
+        if separator or not by_rank or not {"BJ", "RJ"} & set(cards):
+            yield separator.join(cards)
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+@settings(max_examples=25)
+@given(seed=SEEDS)
+def test_no_spelling_reads_as_another_move(env_id, seed):
+    table, chooser = Table(env_id, seed), random.Random(seed)
+    list(islice(random_play(table, seed), chooser.randrange(12 if table.game.ranks_only else 2)))
+    choices = table.choices()
+    for move in chooser.sample(choices, min(len(choices), 5)):
+        meant = table.actions_of(move.text)
+        for typed in spellings(move, chooser):
+            with suppress(IllegalMove):
+                assert table.actions_of(typed) == meant, typed
+
+
+@pytest.mark.parametrize(
+    ("move", "typings"),
+    [
+        ("T", ["0", "10"]),
+        ("TT", ["00", "对10", "对0", "1010"]),
+        ("B", ["X", "x", "w", "BJ"]),
+        ("R", ["D", "d", "W", "RJ"]),
+        ("BR", ["XD", "wW", "RJBJ", "bjrj", "大小王", "双王", "王炸"]),
+        ("33", ["对3", "一对3", "对33", "對 3", "3h3s", "红心3红桃3"]),
+        ("3334", ["333带4", "333+4"]),
+        ("33344", ["333带对4", "333带一对4", "333带44"]),
+        ("333R", ["333D", "333带大王"]),
+        ("34567", ["3-4-5-6-7"]),
+        ("2", ["D2"]),
+        ("3", ["3D", "红心3", "3❤", "3。"]),
+    ],
+)
+def test_dou_dizhus_spellings(move, typings):
+    table = Table("DouDizhuPlay-v0", hands=["33344567TT2BR", "8", "9"])
+    assert [table.actions_of(typed) for typed in typings] == [table.actions_of(move)] * len(typings)
+
+
+@pytest.mark.parametrize("typed", ["对333", "对34", "3-7", "1", "3带1", "ww"])
+def test_what_is_unclear_is_refused(typed):
+    with pytest.raises(IllegalMove):
+        Table("DouDizhuPlay-v0", hands=["333344567TT2BR", "8", "9"]).play(typed)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "move", "typings"),
+    [
+        ("DouDizhu-v0", "pass", ["要不起", "过牌", "p", "P", "不出。", "不叫！"]),
+        ("DouDizhu-v0", "bid 3", ["3分", "三分", "叫三分", "叫地主 3分"]),
+        ("NiuniuBanker-v0", "bid 2", ["抢两倍", "抢 2 倍", "2分"]),
+        ("HighCard-v0", "compare +2", ["比牌 +2", "Compare+2"]),
+    ],
+)
+def test_words_for_moves(env_id, move, typings):
+    assert {after(env_id, None, typed).log()[0].text for typed in typings} == {move}
+
+
+@pytest.mark.parametrize("typed", ["叫地主", "bid"])
+def test_a_bid_with_no_amount_is_asked_how_much(typed):
+    with pytest.raises(IllegalMove, match=r"how much\? Give one of: bid 1, bid 2, bid 3"):
+        Table("DouDizhu-v0").play(typed)
+
+
+def test_a_heart_in_any_spelling():
+    for typed in ("红心3", "3❤", "3❤\ufe0f"):
+        assert after("ClimbCards-v0", ["3H 4S", "5S", "6S"], typed).log() == [(0, "3H")]
