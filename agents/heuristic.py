@@ -44,13 +44,13 @@ class CompiledHeuristic(Heuristic):
     def bind(self, obs: Array, mask: Array) -> Callable[[], int]:
         seen, actions = obs.astype(self.dtype, copy=False), np.zeros(1, np.int64)
         run = self.rule.bind(seen, mask, actions, *self.constants())
+        chosen = actions.data  # reading a memoryview takes a fraction of the time
 
         def choose() -> int:
             if seen is not obs:
                 seen[:] = obs
             run()
-            action: int = actions.item()
-            return action
+            return chosen[0]
 
         return choose
 

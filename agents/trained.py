@@ -13,6 +13,7 @@ import safetensors.numpy
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError, check_bool, quoted
+from cardgym.envs.registry import env_ids
 
 from .agent import Agent, masked_softmax, one_hot, sample
 from .files import read_json, write_json, write_whole
@@ -26,6 +27,10 @@ _KINDS = {
     "selfplay": "networks.selfplay:SelfPlayAgent",
     "sb3": "exported:ExportedAgent",
 }
+_HOW_TO_REGISTER = (
+    ". That game is not registered here: import the module that registers it, install it as a plugin, or pass "
+    "--import MODULE"
+)
 
 
 class IncompatibleAgent(InputError):
@@ -92,7 +97,8 @@ def _check_fit(name: str, description: dict[str, Any], game: Game, as_start: boo
     made_for = f"the agent {name} was made for {quoted(description['env'])[1:-1]}"
     same_layout = list(layout.items()) == list(game.layout.sizes().items())
     if description["env"] != game.id and not (as_start and same_layout):
-        raise IncompatibleAgent(f"{made_for}, not for {game.id}")
+        advice = "" if description["env"] in env_ids() else _HOW_TO_REGISTER
+        raise IncompatibleAgent(f"{made_for}, not for {game.id}{advice}")
     if not same_layout or description["actions"] != game.action_set:
         raise IncompatibleAgent(
             f"{made_for} with {was or 'another layout'} (observations of {sum(layout.values())} numbers, "

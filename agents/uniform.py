@@ -47,11 +47,11 @@ class Random(Agent):
 
     def bind(self, obs: Array, mask: Array) -> Callable[[], int]:
         run = choose_with_next_draw.bind(mask, self._draws, actions := np.zeros(1, np.int64))
+        chosen = actions.data
 
         def choose() -> int:
             run()
-            action: int = actions.item()
-            return action
+            return chosen[0]
 
         return choose
 

@@ -40,6 +40,13 @@ def test_plain_sb3_trains_and_is_evaluated(example):
     assert 0 < float(re.fullmatch(r"win rate after 512 steps: (\S+)\n", printed)[1]) < 1
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:an illegal action")
+def test_agents_with_memory_are_evaluated(example):
+    by_hand, model = map(float, re.findall(r"wins (\S+)", example("recurrent_agent.py", "--steps", "512")))
+    assert by_hand > 0.45 and 0 < model < 1
+
+
 def test_the_pettingzoo_loop_pays_the_landlord_against_both_peasants(example):
     landlord, one, other = (float(line.split()[1]) for line in example("pettingzoo_loop.py").splitlines())
     assert landlord == -2 * one == -2 * other != 0

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, Self
 
 from ..engine.compiler import Array
 from ..engine.game import Game
+from ..errors import IllegalMove
 from ..table import Table
 
 
@@ -64,6 +65,14 @@ class Seated:
 
     def choose(self, waiting: Waiting) -> Array:
         return self.agent.choose(waiting.obs, waiting.mask)
+
+
+def checked(actions: Array, mask: Array) -> int:
+    """The action of a batch of one, for a table that will play it unchecked."""
+    action: int = actions.item()
+    if action < 0 or not mask[0, action]:
+        raise IllegalMove(f"an agent chose the illegal action {action}")
+    return action
 
 
 _loader = ""

@@ -19,7 +19,7 @@ from ..batch import TableBatch
 from ..engine.compiler import Array
 from ..engine.state import OVER
 from ..table import Table
-from .players import Player, Seated, Waiting
+from .players import Player, Seated, Waiting, checked
 
 Lineup = Sequence[Player | None]
 
@@ -146,12 +146,10 @@ class TableSeats:
 
     def play(self, table: Table) -> None:
         """Play until the episode is over, or waits for the caller."""
-        choosers, first, legal = self._choosers_at(table), self._first, table._mask
+        choosers = self._choosers if table is self._table else self._choosers_at(table)
+        first, advance = self._first, table._advance
         while (seat := table._seat) != OVER and (chooser := choosers[seat - first]) is not None:
-            if legal[0, action := chooser()]:
-                table._advance(action)
-            else:
-                table.step(action)  # which raises, with the reason
+            advance(chooser())
 
     def catch_up(self, table: Table) -> None:
         """Give the agents the memory of a table's past in place of their own, as after an undo. Pools do not redraw."""
@@ -178,7 +176,7 @@ class TableSeats:
     def _chooser(self, agent: Player, table: Table) -> Callable[[], int]:
         if agent in self._seated or _for_single_hands(agent, table):
             seated = self._seated.get(agent) or agent.seated(1)
-            return lambda: int(seated.choose(_waiting_at(table, agent))[0])
+            return lambda: checked(seated.choose(_waiting_at(table, agent)), table._mask)
         return agent.bind(table._obs, table._mask)
 
 

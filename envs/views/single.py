@@ -7,6 +7,7 @@ import gymnasium
 from gymnasium.error import ResetNeeded
 
 from ..engine.compiler import Array
+from ..engine.state import OVER
 from ..errors import IllegalMove
 from ..registry import load_game
 from ..table import Table
@@ -62,7 +63,7 @@ class CardEnv(gymnasium.Env[Array, SupportsIndex]):
         self.observation_space = observation_space(game)
         self.action_space = gymnasium.spaces.Discrete(game.actions)
         self.seat = self._seating.seat or 0
-        self._idle_mask = idle_mask(game)
+        self._idle_mask, self._actions = idle_mask(game), game.actions
         self._seats = self._next_seats
         self._rewarded = 0.0
         self._ended = True
@@ -101,14 +102,14 @@ class CardEnv(gymnasium.Env[Array, SupportsIndex]):
         if self._ended:
             raise ResetNeeded("the episode is over, or has not begun: call reset")
         table = self.table
-        number = table.checked_action(action)
-        if table._mask[0, number]:
+        number = action if type(action) is int and 0 <= action < self._actions else table.checked_action(action)
+        if table._mask.item(number):
             table._advance(number)
             self._seats.play(table)
         elif number != 0 or not table.done:
             return self._step_illegal(number)
         total = table._payoffs.item(self.seat)
-        reward, self._rewarded, self._ended = total - self._rewarded, total, table.done
+        reward, self._rewarded, self._ended = total - self._rewarded, total, table._seat == OVER
         obs, info = self._show()
         return obs, reward, self._ended, False, info
 
@@ -135,10 +136,13 @@ class CardEnv(gymnasium.Env[Array, SupportsIndex]):
     def _show(self) -> tuple[Array, Info]:
         if self.render_mode == "human":
             self.render()
-        info = {"action_mask": self._mask(), "seat": self.seat}
+        table, seat = self.table, self.seat
+        if table._seat == seat and not self._ended:
+            return table._obs.flatten(), {"action_mask": table._mask.flatten(), "seat": seat}
+        info = {"action_mask": self._idle_mask.copy(), "seat": seat}
         if self._ended:
-            info["payoffs"] = self.table.payoffs
-        return self.table.observe(self.seat), info
+            info["payoffs"] = table._payoffs.copy()
+        return table._probe.observe(seat), info
 
     def action_masks(self) -> Array:
         """The legal actions as booleans, for sb3-contrib."""

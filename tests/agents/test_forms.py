@@ -83,6 +83,7 @@ def test_a_plain_agent_rewritten_by_moves_scores_exactly_the_same(env_id, rules)
     assert scores[0] == scores[1] and records[0] == records[1]
 
 
+@pytest.mark.slow
 def test_every_form_is_compared_and_ranked():
     forms = {"plain": lowest, "memory": WithMemory(load_agent(lowest, ID)), "moves": LowestByMoves}
     result = tournament(forms | {"pool": Pool([lowest, LowestByMoves])}, ID, deals=3)
@@ -133,6 +134,7 @@ def test_memory_starts_anew_only_at_the_tables_that_are_reset():
     assert asked == [[0, 0], [0.5, 0.5], [0], [0.5, 1]]
 
 
+@pytest.mark.slow
 def test_a_state_may_be_torch_tensors():
     import torch
 

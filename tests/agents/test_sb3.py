@@ -80,6 +80,7 @@ def test_bad_arguments_are_refused_by_name(arguments, cause):
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize("method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))
+@pytest.mark.slow
 def test_masks_work_in_subprocesses(method):
     arguments = {"seed": 5, "env_kwargs": {"seat": 1, "illegal_action": "raise"}}
     in_process = trace(env_util.make_vec_env("ClimbCards-v0", **arguments))
@@ -95,6 +96,7 @@ def test_masks_work_in_subprocesses(method):
 
 @pytest.mark.filterwarnings("ignore:Training and eval env are not of the same type")
 @pytest.mark.parametrize("native", [True, False])
+@pytest.mark.slow
 def test_maskable_ppo_trains_and_evaluates_without_an_illegal_action(native):
     strict = {"illegal_action": "raise"}
     judge = make_vec_env("ClimbCards-v0", 2, **strict) if native else Monitor(gym.make("ClimbCards-v0", **strict))
@@ -109,3 +111,78 @@ def test_masks_reach_through_sb3s_wrappers():
     env.reset()
     assert is_masking_supported(env)
     assert get_action_masks(env).tolist() == [[1, 1, 1, 1, 1, 0]] * 2
+
+
+def test_new_opponents_take_their_seats_at_each_tables_next_episode():
+    seen = []
+
+    def newcomer(obs, mask):
+        seen.append(1)
+        return mask.argmax()
+
+    env = make_vec_env("ClimbCards-v0", 2, seed=0, seat=1, opponents="smallest")
+    env.set_options([{"hands": ["3S 9S", "4H", "5C 6C"]}, {}])
+    env.reset()
+    env.set_attr("opponents", newcomer)
+    assert env.get_attr("opponents") == [newcomer] * 2
+    assert env.step(get_action_masks(env).argmax(axis=1))[2].tolist() == [True, False]
+    assert len(seen) == 1  # the lead of table 0's new episode, and not table 1's replies
+
+
+def test_opponents_and_seats_can_be_set_for_some_tables():
+    changed, made = (
+        make_vec_env("ClimbCards-v0", 2, seat=1),
+        make_vec_env("ClimbCards-v0", 2, seat=2, opponents="largest"),
+    )
+    same = make_vec_env("ClimbCards-v0", 2, seat=1)
+    changed.set_attr("opponents", "largest", indices=-1)
+    changed.set_attr("seat", 2, indices=[1])
+    for env in (changed, made, same):
+        env.seed(3)
+    assert changed.reset().tolist() == [same.reset()[0].tolist(), made.reset()[1].tolist()]
+    assert changed.get_attr("seat") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("opponents", "nonsense"), "unknown agent 'nonsense'"),
+        (("hand_size", 7), "'hand_size' cannot be set"),
+        (("seat", 3), "seat must be"),
+        (("seat", 0, [2]), "an index must be"),
+        (("reward_scale", 2, [0]), "only be set for all"),
+    ],
+)
+def test_what_cannot_be_set_is_refused(arguments, cause):
+    env = make_vec_env("ClimbCards-v0", 2)
+    with pytest.raises(InputError, match=cause):
+        env.set_attr(*arguments)
+    assert env.get_attr("opponents") == ["baseline"] * 2
+
+
+def test_each_table_gets_its_own_options():
+    env = make_vec_env("ClimbCards-v0", 3, seed=0, seat=0)
+    for _ in range(2):  # with the seed, and without
+        env.set_options([HANDS, {"hands": ["3S 4S", "3H", "4C"]}, {}])
+        env.reset()
+        assert get_action_masks(env).sum(axis=1).tolist() == [1, 2, 5]
+
+
+def test_a_time_limit_truncates_as_sb3s_own_wrappers_do():
+    native = make_vec_env("ClimbCards-v0", 1, seed=5, seat=0, max_episode_steps=2)
+    looped = env_util.make_vec_env("ClimbCards-v0", 1, seed=5, env_kwargs={"seat": 0, "max_episode_steps": 2})
+    assert np.array_equal(native.reset(), looped.reset())
+    for step in range(4):
+        ours, theirs = (env.step(get_action_masks(env).argmax(axis=1)) for env in (native, looped))
+        assert np.array_equal(ours[0], theirs[0]) and ours[2].tolist() == [step % 2]
+    assert ours[3][0]["TimeLimit.truncated"] is theirs[3][0]["TimeLimit.truncated"] is True
+    assert np.array_equal(ours[3][0]["terminal_observation"], theirs[3][0]["terminal_observation"])
+
+
+def test_brief_infos_change_nothing_else():
+    full, brief = (make_vec_env("HighCard-v0", 4, seed=0) for _ in range(2))
+    brief.brief_infos = True
+    assert np.array_equal(full.reset(), brief.reset())
+    for _ in range(5):
+        ours, theirs = (env.step(get_action_masks(env).argmax(axis=1)) for env in (brief, full))
+        assert all(map(np.array_equal, ours[:3], theirs[:3])) and ours[3] == [{}] * 4

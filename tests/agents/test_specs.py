@@ -122,6 +122,7 @@ def test_an_agent_cannot_change_the_tables_buffers(turns):
 
 
 @pytest.mark.parametrize("algorithm", ["MaskablePPO", "A2C", "DQN"])
+@pytest.mark.slow
 def test_an_sb3_model_is_held_to_the_legal_actions(algorithm, turns):
     import sb3_contrib
     import stable_baselines3
@@ -213,3 +214,69 @@ def test_wrong_shapes_and_empty_masks_are_refused(spec, method, turns):
     for empty in [(obs[0], mask[0] * 0), (obs, mask * (np.arange(40) != 7)[:, None])]:
         with pytest.raises(InputError, match="allows no action"):
             ask(*empty)
+
+
+class OnlyObs:
+    def act(self, obs): ...
+
+
+class NoInitialState:
+    def act(self, obs, mask, state): ...
+
+
+class NoPosition:
+    def move(self): ...
+
+
+@pytest.mark.parametrize(
+    ("spec", "cause"),
+    [
+        (lambda obs: 0, r"is called as f\(obs, mask\), but takes \(obs\)"),
+        (OnlyObs, r"'OnlyObs' is called as act\(obs, mask\), but takes \(obs\)"),
+        (NoInitialState, r"With a state, it also needs initial_state\(n\)"),
+        (NoPosition, r"is called as move\(position\), but takes \(\)"),
+        ("x" * 300, "unknown agent"),
+        ("runs/" + "x" * 300, "there is no folder"),
+        ("a\0b", "unknown agent"),
+        ("random+serach", "unknown suffix"),
+        ("my_bots.low:1", "cannot import"),
+    ],
+)
+def test_a_spec_that_could_not_be_asked_is_refused_as_it_is_loaded(spec, cause, own_module):
+    with pytest.raises(InputError, match=cause):
+        load_agent(spec, ID)
+
+
+def test_ragged_rows_are_refused():
+    with pytest.raises(InputError, match="obs must be an array of numbers"):
+        SMALLEST.act([[0], [0, 1]], [[1], [1]])
+
+
+def test_a_snapshot_of_your_own_object_does_not_follow_it(turns):
+    class Changing:
+        sign = 1
+
+        def act(self, obs, mask):
+            return (mask * (9 + self.sign * np.arange(6))).argmax(axis=1)
+
+    live = load_agent(player := Changing(), ID)
+    frozen, before = live.snapshot(), live.act(*turns).tolist()
+    player.sign = -1
+    assert frozen.act(*turns).tolist() == before != live.act(*turns).tolist()
+
+
+@pytest.mark.slow
+def test_a_trained_agent_is_saved_to_a_folder_that_is_a_spec(turns, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    (agent := load_agent("pretrained", ID)).snapshot().save("~/agents/mine")
+    assert load_agent(tmp_path / "agents" / "mine", ID).act(*turns).tolist() == agent.act(*turns).tolist()
+    with pytest.raises(InputError, match="cannot make the folder"):
+        agent.save(tmp_path / "agents" / "mine" / "agent.json")
+
+
+@pytest.mark.parametrize("spec", ["smallest", lowest])
+def test_an_agent_that_is_code_says_why_it_cannot_be_saved(spec, tmp_path):
+    with pytest.raises(InputError, match="cannot be saved: it is code"):
+        load_agent(spec, ID).save(tmp_path / "folder")
+    assert not list(tmp_path.iterdir())

@@ -71,7 +71,7 @@ def put_cards(out: Array, field: Place, cards: int) -> None:
 def put_counts(out: Array, field: Place, obs: Array, source: int) -> None:
     for rank in range(15):
         at = source + rank
-        out[field[0] + rank] = obs[at] + obs[at + 15] + obs[at + 30] + obs[at + 45]
+        out[field[0] + rank] = within(obs[at] + obs[at + 15] + obs[at + 30] + obs[at + 45], 0, 4)
 
 
 @kernel

@@ -2,8 +2,8 @@
 
 import random
 import sys
+import warnings
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from types import FunctionType, SimpleNamespace
 from typing import Any
@@ -110,8 +110,10 @@ class RLCard(Agent):
         theirs = type(self._players[0]).act
         act = FunctionType(theirs.__code__, theirs.__globals__ | {"random": _Chance(int(self.random.integers(2**63)))})
         for row in np.flatnonzero(~for_planner & (np.count_nonzero(mask, axis=1) > 1)):
-            with suppress(LookupError):  # a hand and a mask that do not go together leave it no move
+            try:
                 actions[row] = self._ask(act, obs[row], mask[row])
+            except (LookupError, AssertionError):
+                warnings.warn("the agent 'rlcard' was given a mask that does not go with its hand", stacklevel=3)
         return actions
 
     def _readable(self, obs: Array) -> Array:

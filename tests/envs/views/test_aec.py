@@ -3,10 +3,12 @@
 import pickle
 from collections import Counter
 
+import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 
 from cardgym.envs import ENV_IDS, IllegalMove, InputError, aec_env
+from cardgym.envs.cards import NAMES
 
 
 def play_out(env):
@@ -57,3 +59,16 @@ def test_a_step_outside_an_episode_needs_a_reset():
 def test_an_unknown_agent_gets_the_nearest_name():
     with pytest.raises(InputError, match="Did you mean 'player_1'"):
         aec_env("Niuniu-v0").observe("player1")
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_the_state_is_every_seats_observation_and_its_cards(env_id):
+    env = aec_env(env_id)
+    env.reset(seed=0)
+    for _ in range(2):
+        seen = np.concatenate([env.observe(agent)["observation"] for agent in env.possible_agents])
+        assert env.state() in env.state_space and np.array_equal(env.state()[: len(seen)], seen)
+        dealt = [{NAMES[card] for card in np.flatnonzero(row)} for row in env.state()[len(seen) :].reshape(3, 54)]
+        hands = [set(hand.split()) for hand in env.table.record()["chance"]["hands"][0]]
+        assert dealt == [hand.difference(*hands[3:]) for hand in hands[:3]]  # a bottom is dealt to no seat
+        play_out(env)

@@ -167,3 +167,14 @@ def test_rendering_shows_the_learners_view_only(capsys):
 def test_bad_arguments_are_refused_by_name(arguments, cause):
     with pytest.raises(InputError, match=cause):
         gym.make("ClimbCards-v0", **arguments)
+
+
+def test_new_opponents_take_their_seats_at_the_next_episode():
+    env, hands = climb(opponents="smallest"), {"hands": ["2S 3S 4S", "5H 9H", "6C KC"]}
+    env.reset(options=hands)
+    env.set_wrapper_attr("opponents", "largest")
+    env.step(0)
+    assert env.unwrapped.table.log()[1].text == "5H"
+    env.reset(options=hands)
+    env.step(0)
+    assert env.unwrapped.table.log()[1].text == "9H"

@@ -1,5 +1,6 @@
 """`gym.make_vec`: the native vector environment."""
 
+import copy
 import pickle
 
 import gymnasium as gym
@@ -103,7 +104,13 @@ def test_an_illegal_action_can_end_its_episode():
 
 @pytest.mark.parametrize(
     ("actions", "cause"),
-    [([0, PASS], "illegal at table 1"), ([0, 6], "from 0 to 5"), ([0], "2 integers"), ([0.0, 0.0], "2 integers")],
+    [
+        ([0, PASS], "illegal at table 1"),
+        ([0, 6], "from 0 to 5"),
+        ([0], "2 integers"),
+        ([0.0, 0.0], "2 integers"),
+        ([0, [0]], "2 integers"),
+    ],
 )
 def test_a_refused_step_changes_no_table(actions, cause):
     envs = climb(illegal_action="raise")
@@ -152,3 +159,66 @@ def test_a_step_before_the_first_reset_is_refused():
 def test_bad_arguments_are_refused_by_name(arguments, cause):
     with pytest.raises(InputError, match=cause):
         gym.make_vec("ClimbCards-v0", **arguments)
+
+
+def assert_alike(native, looped, resets, steps=12):
+    """Through some resets and then steps, every table of the two gives the same."""
+    for arguments in resets:
+        ours, theirs = (envs.reset(**copy.deepcopy(arguments)) for envs in (native, looped))
+    for _ in range(steps):
+        assert [part.tolist() for part in ours[:-1]] == [part.tolist() for part in theirs[:-1]]
+        masks = np.array(looped.call("action_masks"))
+        assert np.array_equal(native.call("action_masks"), masks) and native.get_attr("seat") == looped.get_attr("seat")
+        ours, theirs = native.step(last_legal(masks)), looped.step(last_legal(masks))
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_with_a_seed_for_each_table_all_play_as_in_gymnasiums_own_vector_env(env_id):
+    native, looped = (gym.make_vec(env_id, 3, mode, opponents=["random", "baseline"]) for mode in (None, "sync"))
+    assert_alike(native, looped, [{"seed": [4, 9, 4]}])
+    assert (
+        native.reset(seed=1)[0].tolist()
+        == gym.make_vec(env_id, 3, opponents=["random", "baseline"]).reset(seed=1)[0].tolist()
+    )
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        {"seed": 7, "options": {"reset_mask": np.array([False, True, True])}},
+        {"seed": [None, 8, 9], "options": {"reset_mask": np.array([True, True, False])}},
+        {"seed": [5, None, 6], "options": HANDS},
+    ],
+)
+def test_a_seed_may_go_with_a_reset_mask_or_hands(again):
+    native, looped = (gym.make_vec("ClimbCards-v0", 3, mode, opponents="random") for mode in (None, "sync"))
+    assert_alike(native, looped, [{"seed": [1, 2, 3]}, again])
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_max_episode_steps_truncates_as_in_gymnasiums_own_vector_env(mode):
+    native = gym.make_vec("ClimbCards-v0", 3, max_episode_steps=3, autoreset_mode=mode)
+    looped = gym.make_vec("ClimbCards-v0", 3, "sync", {"autoreset_mode": mode}, max_episode_steps=3)
+    assert_alike(native, looped, [{"seed": [1, 2, 3]}])
+    native.reset(seed=0)
+    assert [native.step(last_legal(native.action_masks()))[3].all() for _ in range(3)] == [False, False, True]
+
+
+@pytest.mark.parametrize("seed", [[1], [1, -1], "12", 1.5, [1, 2.0]])
+def test_a_bad_seed_resets_nothing(seed):
+    envs = climb()
+    with pytest.raises(InputError, match="seed must be"):
+        envs.reset(seed=seed)
+    assert envs.step([0, 0])[1].tolist() == [1, 1]
+
+
+def test_opponents_can_be_set_for_each_table():
+    envs, looped = gym.make_vec("ClimbCards-v0", 2), gym.make_vec("ClimbCards-v0", 2, "sync")
+    for each in (envs, looped):
+        each.set_attr("opponents", ["largest", "random"])
+        assert each.get_attr("opponents") == ("largest", "random")
+    assert_alike(envs, looped, [{"seed": [1, 2]}])
+    with pytest.raises(InputError, match="'players' cannot be set"):
+        envs.set_attr("players", 2)
+    with pytest.raises(AttributeError, match="only these: action_masks"):
+        envs.call("table")
