@@ -10,11 +10,10 @@ import tyro
 
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError, quoted
-from cardgym.envs.registry import load_game
+from cardgym.envs.registry import env_ids, game_class, load_game
 
 Rules = Annotated[list[str], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="KEY=VALUE")]
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
-_LISTS = {"bet_sizes"}  # options that are a list even with one item, or none
 
 
 @dataclass(kw_only=True)
@@ -22,13 +21,16 @@ class GameFlags:
     env: str
     """The environment's id, such as ClimbCards-v0."""
     rule: Rules = field(default_factory=list)
-    """An option of the game, such as players=2 or bet_sizes=10,20. It can be repeated."""
+    """An option of the game, such as players=2 (a list has commas). It can be repeated."""
 
     def game(self) -> Game:
-        return load_game(self.env, **parse_rules(self.rule))
+        return load_game(self.env, **parse_rules(self.rule, self.env))
 
 
-def parse_rules(rules: list[str]) -> dict[str, Any]:
+def parse_rules(rules: list[str], env_id: str | None) -> dict[str, Any]:
+    """Options from their `KEY=VALUE` words. The game, or any if it is not known yet, says which are lists."""
+    games = [env_id] if env_id in env_ids() else env_ids()
+    lists = [name for each in games for name in game_class(each).list_options()]
     parsed: dict[str, Any] = {}
     for rule in rules:
         name, equals, text = unicodedata.normalize("NFKC", rule).partition("=")
@@ -36,11 +38,11 @@ def parse_rules(rules: list[str]) -> dict[str, Any]:
             raise InputError(f"a rule is written KEY=VALUE, such as players=2, not {quoted(rule)}")
         name, text = name.strip().lower().replace("-", "_"), text.strip()
         items = [_value(item.strip()) for item in text.strip("()[]").split(",") if item.strip()]
-        parsed[name] = items if len(items) != 1 or name in _LISTS or text[0] in "([" else items[0]
+        parsed[name] = items if len(items) != 1 or name in lists or text[0] in "([" else items[0]
     return parsed
 
 
-def _value(text: str) -> Any:
+def _value(text: str) -> object:
     if re.fullmatch(r"[+-]?(0|[1-9][0-9_]{0,30})(\.[0-9]+)?", text) and "__" not in text and "_." not in text + ".":
         return ast.literal_eval(text)
     return _WORDS.get(text.lower(), text.strip("'\""))

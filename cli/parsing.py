@@ -1,6 +1,5 @@
 """From a command's words to its `Args`, with what every command has: `--import`, and `~` in paths."""
 
-import importlib
 import inspect
 import os
 from dataclasses import dataclass, field
@@ -10,6 +9,8 @@ from typing import Annotated
 
 import tyro
 from tyro.constructors import ConstructorRegistry, PrimitiveConstructorSpec, PrimitiveTypeInfo
+
+from cardgym.envs.plugins import import_plugin
 
 _UNNAMED = tyro.conf.arg(name="")
 _REGISTRY = ConstructorRegistry()
@@ -45,7 +46,7 @@ def parse(command: ModuleType, program: str, words: list[str]) -> object:
     """
     plugins, _ = tyro.cli(_Plugins, prog=program, args=words, return_unknown_args=True, add_help=False)
     for module in plugins.modules:
-        importlib.import_module(module)
+        import_plugin(module)
     kind = command.args_for(words) if hasattr(command, "args_for") else command.Args
     both = tuple[Annotated[kind, _UNNAMED], Annotated[_Plugins, _UNNAMED]]  # type: ignore[valid-type]
     config = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)

@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def run(args: Args) -> None:
     with appending(args.record) if args.record else nullcontext() as record, progress_bar("evaluating") as show:
         result = measure(game.id, opponents, args.deals, args.seed, progress=show, record=record, **game.rules)
     if args.json:
-        print_json(result)
+        print_json(asdict(result, dict_factory=_without_absent_rates))
     else:
         agents = args.agent if args.versus is None else f"{args.agent} and {args.versus}, each"
         against = f"against {' and '.join(args.opponents)} in {game.id}, {counted_deals(result.deals)}"
@@ -50,7 +50,16 @@ def run(args: Args) -> None:
             _print_comparison(result, args.agent, str(args.versus))
         else:
             _print_sides(result, game)
+        scores = [(args.agent, result), *([(args.versus, result.versus)] if isinstance(result, Comparison) else [])]
+        for agent, score in scores:
+            if score.fallback_rate is not None:
+                print(f"\n{escape(str(agent))} fell back to a random move in {score.fallback_rate:.1%} of its choices.")
     warn_of_few(result.deals)
+
+
+def _without_absent_rates(fields: list[tuple[str, object]]) -> dict[str, object]:
+    """Only an agent that can fall back has a rate of it."""
+    return {name: value for name, value in fields if (name, value) != ("fallback_rate", None)}
 
 
 def counted_deals(deals: int) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from cardgym.agents.loader import agent_names
 from cardgym.agents.registry import heuristic_names
-from cardgym.envs.registry import ENV_IDS, load_game
+from cardgym.envs.registry import env_ids, load_game
 
 from ..output import print_json, print_table
 
@@ -22,7 +22,9 @@ class Args:
 
 def _entry(env_id: str) -> dict[str, Any]:
     game = load_game(env_id)
-    options = {f.name: {"default": game.rules[f.name], "allowed": f.metadata["allowed"]} for f in game.option_fields()}
+    options = {
+        f.name: {"default": game.rules[f.name], "allowed": f.metadata.get("allowed", "")} for f in game.option_fields()
+    }
     return {
         "title": game.title.en,
         "observation_size": game.layout.size,
@@ -34,7 +36,7 @@ def _entry(env_id: str) -> dict[str, Any]:
 
 
 def run(args: Args) -> None:
-    entries = {env_id: _entry(env_id) for env_id in ([args.env] if args.env else ENV_IDS)}
+    entries = {env_id: _entry(env_id) for env_id in ([args.env] if args.env else env_ids())}
     if args.json:
         print_json({"environments": entries})
         return

@@ -8,24 +8,21 @@ from pathlib import Path
 from rich.table import Table as Grid
 from rich.text import Text
 
-from cardgym.agents import Agent
 from cardgym.agents.loader import agent_for
-from cardgym.envs import ENV_IDS, InputError, Table
-from cardgym.envs.engine.chance import seed_key
+from cardgym.agents.sitting import MAX_NAME, Sitting
+from cardgym.envs import InputError, env_ids
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import check_float, check_int, quoted
-from cardgym.envs.games.high_card.rules import MAX_ROUNDS
 from cardgym.envs.record_files import appending
 from cardgym.envs.registry import load_game
 
 from ..flags import Rules, parse_rules
-from ..terminal.rule_pages import PAGES
 from ..terminal.screen import Language, Screen
-from ..terminal.sitting import Sitting
+from ..terminal.session import Session
 from ..terminal.table_view import TableView
 from ..terminal.turn import command_in, plain, show_help
 
-MAX_NAME, MAX_DELAY = 40, 60
+MAX_DELAY = 60
 
 
 @dataclass(kw_only=True)
@@ -43,7 +40,7 @@ class Args:
     opponents: list[str] = field(default_factory=lambda: ["baseline"])
     """One agent for all, or one for each other seat in turn order after yours (with --watch: each seat, from 0)."""
     advisor: str | None = None
-    """The agent whose likeliest moves `hint` lists, with their probabilities."""
+    """The agent that `hint` asks, by default the baseline."""
     watch: bool = False
     """Let agents play every seat."""
     hands: int | None = None
@@ -64,22 +61,20 @@ def run(args: Args) -> None:
         check_int("--hands", args.hands, 1)
     if args.seed is not None:
         check_int("--seed", args.seed, 0)
-    rules, screen = parse_rules(args.rule), Screen(args.lang)
+    parse_rules(args.rule, args.env)  # a mistake is told before the menu
+    screen = Screen(args.lang)
     screen.listen()
     with appending(args.record) if args.record else nullcontext() as record:
         try:
-            game = load_game(_menu(screen) if args.env is None else args.env, **rules)
+            env_id = _menu(screen) if args.env is None else args.env
+            game = load_game(env_id, **(rules := parse_rules(args.rule, env_id)))
             seat = None if args.seat is None else check_int("--seat", args.seat, 0, game.players - 1)
             you = None if args.watch else seat or 0
             view = TableView(screen, game, seat if args.watch else you, _names(args.names, game, seat or 0), you)
-            agents = _agents(args, game, you)
+            sitting = Sitting.begin(game, rules, _specs(args.opponents, game, you), args.seed)
             advisor = agent_for("baseline" if args.advisor is None else args.advisor, game)
-            advisor.seed(seed_key(args.seed, "advisor"))
-            # Chips carry over within an episode, so a sitting is one long episode unless the rules say otherwise.
-            carried = {"rounds": MAX_ROUNDS} if "rounds" in game.rules and "rounds" not in rules else {}
-            table = Table(game.id, args.seed, None, **game.rules | carried)
-            _introduce(view, agents)
-            Sitting(view, table, agents, advisor, args.advisor is not None, record, args.delay, args.hands).run()
+            _introduce(view, sitting)
+            Session(view, sitting, advisor, args.advisor is not None, record, args.delay, args.hands).run()
         except (EOFError, KeyboardInterrupt) as leaving:
             with suppress(OSError):  # the terminal may be gone
                 print(flush=True)
@@ -92,15 +87,15 @@ def _menu(screen: Screen) -> str:
     choices: dict[str, str] = {}
     for _ in range(3):
         grid.add_column(overflow="fold")
-    for number, env_id in enumerate(ENV_IDS, 1):
-        page = PAGES[env_id]
+    for number, env_id in enumerate(ids := env_ids(), 1):
+        page = load_game(env_id).page
         grid.add_row(Text(f"{number})", "dim"), Text(screen.phrase(page.name), "bold"), screen.phrase(page.summary))
         choices |= {plain(name): env_id for name in (str(number), env_id, env_id.partition("-")[0], *page.name)}
     screen.show(grid)
     while (typed := plain(screen.ask("Which game?", "玩哪一个？"))) not in choices:
         if command_in(typed) == "quit" or typed == "q":
             raise EOFError
-        screen.say(f"Type a number from 1 to {len(ENV_IDS)}, or quit.", f"请输入 1 到 {len(ENV_IDS)}，或者“退出”。")
+        screen.say(f"Type a number from 1 to {len(ids)}, or quit.", f"请输入 1 到 {len(ids)}，或者“退出”。")
     return choices[typed]
 
 
@@ -115,22 +110,21 @@ def _names(given: list[str], game: Game, own: int) -> dict[int, str]:
     return {seat: name.strip() for seat, name in enumerate(given, own if len(given) == 1 else 0)}
 
 
-def _agents(args: Args, game: Game, you: int | None) -> dict[int, Agent]:
-    players, specs = game.players, args.opponents
+def _specs(specs: list[str], game: Game, you: int | None) -> list[str | None]:
+    """From `--opponents`, an agent for each seat but yours."""
+    players = game.players
     seats = list(range(players)) if you is None else [(you + offset) % players for offset in range(1, players)]
     if len(specs) not in (1, len(seats)):
         which = "seat" if you is None else "other seat"
         raise InputError(f"--opponents takes one agent, or {len(seats)}, one for each {which}: not {len(specs)}")
-    loaded = {spec: agent_for(spec, game) for spec in dict.fromkeys(specs)}
-    for number, agent in enumerate(loaded.values()):
-        agent.seed(seed_key(args.seed, "play", number))
-    return {seat: loaded[specs[number % len(specs)]] for number, seat in enumerate(seats)}
+    return [None if seat == you else specs[seats.index(seat) % len(specs)] for seat in range(players)]
 
 
-def _introduce(view: TableView, agents: dict[int, Agent]) -> None:
+def _introduce(view: TableView, sitting: Sitting) -> None:
     seats_of: dict[str, list[str]] = {}
-    for seat, agent in sorted(agents.items()):
-        seats_of.setdefault(agent.name, []).append(view.name(seat))
+    for seat, agent in enumerate(sitting.lineup):
+        if agent is not None:
+            seats_of.setdefault(agent.name, []).append(view.name(seat))
     for name, seats in seats_of.items():
         view.screen.say(f"The agent {name} plays {', '.join(seats)}.", f"{'、'.join(seats)} 由智能体 {name} 来打。")
     if view.you is not None:

@@ -96,7 +96,7 @@ def _given(args: Args | _WhatDecidesDefaults, names: Iterable[str]) -> dict[str,
     """The config file's settings, and over them the flags'."""
     given: dict[str, Any] = read_config(args.config) if args.config else {}
     given |= {name: value for name in names if (value := getattr(args, name)) is not None}
-    return given | {"rules": given.get("rules", {}) | parse_rules(args.rule)}
+    return given | {"rules": given.get("rules", {}) | parse_rules(args.rule, given.get("env"))}
 
 
 def run(args: Args) -> int:

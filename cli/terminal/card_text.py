@@ -14,9 +14,8 @@ def _corner(screen: Screen, card: int) -> tuple[str, str]:
     """A card's rank and suit."""
     if card >= SMALL_JOKER:
         return ("小大"[card - SMALL_JOKER], "王") if screen.chinese else (NAMES[card], "")
-    if screen.symbols:
-        return RANKS[card // 4].replace("T", "10"), "♦♣♥♠"[card % 4]
-    return RANKS[card // 4], SUITS[card % 4]
+    # A ten is T here as in the list of moves, where 9TJQK could not be written with a 10.
+    return RANKS[card // 4], ("♦♣♥♠" if screen.symbols else SUITS)[card % 4]
 
 
 def _style(card: int) -> str:
@@ -28,11 +27,11 @@ def _back(screen: Screen) -> str:
     return "░░" if screen.symbols else "##"
 
 
-def in_line(screen: Screen, cards: list[int]) -> Text:
-    """`3♠ K♦ ░░`. A long hidden hand is a back and a count."""
+def in_line(screen: Screen, cards: list[int], with_count: bool = False) -> Text:
+    """`3♠ K♦ ░░`. `with_count`, hidden cards are one back and their number."""
     shown = [Text("".join(_corner(screen, card)), _style(card)) for card in cards if card != NO_CARD]
     hidden = len(cards) - len(shown)
-    if hidden > FEW_CARDS:
+    if hidden and with_count:
         return Text(" ").join([*shown, Text(_back(screen), "blue"), counted(screen, hidden)])
     return Text(" ").join(shown + [Text(_back(screen), "blue")] * hidden)
 

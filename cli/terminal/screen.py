@@ -6,13 +6,14 @@ import io
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from typing import Literal
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from cardgym.envs.cards import MAX_TEXT
-from cardgym.envs.engine.scene import Phrase
+from cardgym.envs.phrase import Phrase
 
 from ..output import console, escape
 
@@ -45,8 +46,8 @@ class Screen:
     def words(self, en: str, zh: str) -> str:
         return zh if self.chinese else en
 
-    def phrase(self, phrase: Phrase) -> str:
-        return self.words(*phrase)
+    def phrase(self, phrase: Phrase, name_of: Callable[[int], str] | None = None) -> str:
+        return phrase.say(self.words("en", "zh"), name_of)
 
     def show(self, *parts: RenderableType) -> None:
         for part in parts:

@@ -1,6 +1,5 @@
 """A table in a terminal, drawn from its scene: the seats, the moves and the result."""
 
-import re
 from collections.abc import Sequence
 
 from rich import box
@@ -12,24 +11,15 @@ from rich.text import Text
 
 from cardgym.envs import Table
 from cardgym.envs.engine.game import Game
-from cardgym.envs.engine.scene import Phrase, Place
-from cardgym.envs.table import Move
+from cardgym.envs.engine.scene import Move, Place
+from cardgym.envs.phrase import Phrase
 
 from .card_text import FEW_CARDS, counted, fan, in_line
 from .screen import Screen
 
-_WIDEST = 88
+_WIDEST, _LABEL_WIDTH = 88, 24
 _NARROW = 56  # below this width, a seat's cards go under its name
-_CHINESE = {"pass": "不出", "fold": "弃牌", "call": "跟注", "all-in": "全下", "compare": "比牌 {}", "bet": "加注 {}"}
-_CHINESE_BY_ID = {
-    "DouDizhu-v0": {"no bid": "不叫", "bid": "叫 {} 分"},
-    "NiuniuBanker-v0": {"no bid": "不抢", "bid": "抢 {} 倍", "bet": "下注 {}"},
-}
-
-
-def lays_cards(move: str | None) -> bool:
-    """Cards are written in capitals and digits, and every other move begins with a word."""
-    return move is not None and not move[0].islower()
+_TIE = "\u2800"  # a blank that is no white space, so that no line is broken at it
 
 
 def amount(payoff: float) -> str:
@@ -59,60 +49,55 @@ class TableView:
     def _styled_name(self, seat: int) -> Text:
         return Text(self.name(seat), "bold green" if seat == self.you else "cyan")
 
-    def with_names(self, text: str) -> str:
+    def say(self, phrase: Phrase) -> str:
         """The game's words, with each seat that has a name called by it."""
-        return re.sub(r"(?:seat|座位) (\d+)", lambda match: self.names.get(int(match[1]), match[0]), text)
+        return self.screen.phrase(phrase, self._mention)
+
+    def _mention(self, seat: int) -> str:
+        return self.names.get(seat) or self.screen.words(f"seat {seat}", f"座位 {seat}")
+
+    def _label(self, phrase: Phrase) -> Text:
+        """A pile's label, in lines that never part a seat from its number: alone, that would read as a card."""
+        tied = self.screen.phrase(phrase, lambda seat: self._mention(seat).replace(" ", _TIE))
+        lines = Text(tied).wrap(self.screen.console, min(_LABEL_WIDTH, self.width - 4) - 2, overflow="fold")
+        return Text("\n".join("  " + line.plain.rstrip().replace(_TIE, " ") for line in lines))
 
     def _phrases(self, phrases: Sequence[Phrase]) -> str:
-        return self.screen.dot.join(self.with_names(self.screen.phrase(phrase)) for phrase in phrases)
-
-    def move(self, move: Move, earlier: Sequence[Move]) -> str:
-        """A move in the screen's language, after the `earlier` moves of its hand."""
-        if move.text is None:
-            return self.screen.words("(sealed)", "（暂不公开）")
-        text, (word, _, number) = move.text, move.text.partition(" ")
-        if self.screen.chinese:
-            # A leader may not pass, so a pass before the first card declines to bid.
-            if word == "pass" and not any(lays_cards(before.text) for before in earlier):
-                word = "no bid"
-            text = (_CHINESE | _CHINESE_BY_ID.get(self.game.id, {})).get(word, text).format(number)
-        if number.startswith("+"):
-            other = self.name((move.seat + int(number)) % self.game.players)
-            text += self.screen.words(f" with {other}", f"，对 {other}")
-        return text
+        return self.screen.dot.join(map(self.say, phrases))
 
     def move_line(self, log: Sequence[Move], index: int, numbered: bool = False) -> Text:
         """One of a hand's moves, after the name of its seat."""
         move, name = log[index], self._styled_name(log[index].seat)
         name.pad_right(min(max(cell_len(self.name(seat)) for seat in range(self.game.players)), 16) - name.cell_len)
-        style = "dim" if move.text in (None, "pass", "fold") else "bold"
+        style = "dim" if move.text is None or move.declines else "bold"
         number = Text(f"{index + 1:3}. " if numbered else "  ", "dim")
-        return Text.assemble(number, name, "  ", (self.move(move, log[:index]), style))
+        return Text.assemble(number, name, "  ", (self.say(move.phrase), style))
 
     def table(self, table: Table, title: str) -> RenderableType:
         """Every seat, the middle of the table, and the hand of the seat at the keyboard as a fan."""
         scene, log, narrow = table.scene(self.viewer), table.log(self.viewer), self.width < _NARROW
         fanned = self.you if self.you is not None and not table.done and scene.places[self.you].cards else None
-        hands = [in_line(self.screen, place.cards) for place in scene.places]
-        if fanned is not None and self.game.hand_sizes[-1] > FEW_CARDS:
+        many = self.game.hand_size > FEW_CARDS
+        hands = [in_line(self.screen, place.cards, with_count=many) for place in scene.places]
+        if fanned is not None and many:
             hands[fanned] = counted(self.screen, len(scene.places[fanned].cards))
         column = max((hand.cell_len for hand in hands if hand.cell_len <= 4 * FEW_CARDS), default=0)
         rows: list[tuple[Text, Text]] = []
         for seat, place in enumerate(scene.places):
             marker = ("› " if self.screen.symbols else "> ") if seat == table.to_act else "  "
-            played = [move.text or "" for move in log if move.seat == seat and lays_cards(move.text)]
+            played = [move for move in log if move.seat == seat and move.cards]
             name = Text.assemble((marker, "bold yellow"), self._styled_name(seat))
             hands[seat].pad_right(max(column - hands[seat].cell_len, 0))
             rows.append((name, self._place(place, hands[seat], played)))
-        rows += [(Text("  " + self._phrases([pile.label])), in_line(self.screen, pile.cards)) for pile in scene.piles]
+        rows += [(self._label(pile.label), in_line(self.screen, pile.cards)) for pile in scene.piles]
         grid = Grid.grid(padding=(0, 0 if narrow else 2))
-        grid.add_column(overflow="fold", max_width=None if narrow else 24, min_width=2)
+        grid.add_column(overflow="fold", max_width=None if narrow else _LABEL_WIDTH, min_width=2)
         grid.add_column(overflow="fold")
         for number, (label, content) in enumerate(rows):
             if number == len(scene.places):
                 grid.add_row()
             if narrow:
-                grid.add_row(label[:2], label[2:])
+                grid.add_row(label[:2], Text("\n").join(line[2:] for line in label.split()))
                 grid.add_row("", content)
             else:
                 grid.add_row(label, content)
@@ -125,14 +110,14 @@ class TableView:
         heading = Text(title, "bold")
         return Panel(Group(*parts), frame, title=heading, title_align="left", width=self.width, border_style="green")
 
-    def _place(self, place: Place, cards: Text, played: list[str]) -> Text:
-        """A seat's cards and notes, and below them the cards that it has played, unless a note has them."""
+    def _place(self, place: Place, cards: Text, played: list[Move]) -> Text:
+        """A seat's cards and notes, and below them the cards that have left its hand."""
         notes = Text(self._phrases(place.notes), "yellow")
         room = self.width - (6 if self.width < _NARROW else 22)
         gap = "  " if cards.cell_len + 2 + notes.cell_len <= room else "\n"
         text = Text(gap).join(part for part in (cards, notes) if part.plain.strip())
-        if played := [move for move in played if not any(note.en.endswith(f" {move}") for note in place.notes)]:
-            text.append("\n" * bool(text) + self.screen.words("played ", "已出 ") + " ".join(played), "dim")
+        if gone := [self.say(move.phrase) for move in played if move.cards[0] not in place.cards]:
+            text.append("\n" * bool(text) + self.screen.words("played ", "已出 ") + " ".join(gone), "dim")
         return text
 
     def result(self, payoffs: Sequence[float], totals: Sequence[float]) -> RenderableType:

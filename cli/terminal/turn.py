@@ -5,13 +5,14 @@ import re
 from rich.columns import Columns
 from rich.text import Text
 
-from cardgym.agents import Agent
-from cardgym.agents.moves import likeliest_moves
+from cardgym.agents import Agent, advise
+from cardgym.agents.sitting import Sitting
 from cardgym.envs import IllegalMove, InputError, Table
-from cardgym.envs.cards import MAX_TEXT, find_card, words
-from cardgym.envs.table import Move
+from cardgym.envs.cards import MAX_TEXT, words
+from cardgym.envs.engine.scene import Move
 
-from ..commands.rules import rule_page
+from .advice_view import advice_lines
+from .rule_page import rule_page
 from .table_view import TableView
 
 _MOVES_LISTED, _MOVES_ADVISED = 30, 5
@@ -24,7 +25,6 @@ _COMMANDS = {
     "help": ("?", "帮助", "幫助"),
     "quit": ("exit", "退出"),  # not `q`, which is a queen
 }
-_RANKS_ALONE = re.compile("(?:10|[2-9TJQKABR])+")
 
 
 def plain(line: str) -> str:
@@ -51,7 +51,7 @@ def obey(command: str, view: TableView, table: Table, title: str) -> None:
     if command == "quit":
         raise EOFError
     if command == "rules":
-        screen.show(rule_page(screen, table.game.id, table.game.rules))
+        screen.show(rule_page(screen, table.game))
     elif command == "table":
         screen.show(view.table(table, title))
     elif command != "log":
@@ -63,19 +63,17 @@ def obey(command: str, view: TableView, table: Table, title: str) -> None:
 
 
 class Turn:
-    """Asks until it is given a legal move. With `odds`, a hint lists the advisor's probabilities."""
+    """Asks until it is given a legal move. With no `named` advisor, a hint begins with the move that it would make."""
 
-    def __init__(self, view: TableView, table: Table, title: str, advisor: Agent, odds: bool) -> None:
-        self.view, self.screen, self.table, self.title = view, view.screen, table, title
-        self.advisor, self.odds, self.log = advisor, odds, table.log(view.viewer)
+    def __init__(self, view: TableView, sitting: Sitting, title: str, advisor: Agent, named: bool) -> None:
+        self.view, self.screen, self.sitting, self.title = view, view.screen, sitting, title
+        self.table, self.advisor, self.named = sitting.table, advisor, named
         # With the pass last, number 2 is `bid 2`.
-        self.moves = sorted(table.legal_moves(), key=lambda move: move == "pass")
+        self.moves = sorted(self.table.choices(), key=lambda move: move.text == "pass")
         # Where cards go by rank alone, `3` is a card and `33` a pair, so the list's numbers take a sign.
-        by_rank = any(_RANKS_ALONE.fullmatch(move) and find_card(move) is None for move in self.moves)
-        self.sign = "#" if by_rank else ""
+        self.sign = "#" if view.game.ranks_only and any(move.cards for move in self.moves) else ""
 
-    def play(self) -> Table:
-        """A new table, on which the person's move is made."""
+    def play(self) -> None:
         self.screen.show(self.view.table(self.table, self.title))
         self._list(_MOVES_LISTED)
         while True:
@@ -87,38 +85,40 @@ class Turn:
                 self._list(len(self.moves))
             elif command:
                 obey(command, self.view, self.table, self.title)
-            elif after := self._attempt(line):
-                return after
+            elif self._attempt(line):
+                return
 
-    def _attempt(self, line: str) -> Table | None:
-        """The table after the move that a line names; or `None`, having said why there is no such move."""
+    def _spells_cards(self, digits: str) -> bool:
+        try:
+            return bool(self.view.game.read_cards(digits))
+        except InputError:
+            return False
+
+    def _attempt(self, line: str) -> bool:
+        """Make the move that a line names, or say why there is no such move."""
         number = re.fullmatch(r"(#?) ?([0-9]{1,9})[.)]?", plain(line))
         signed, digits = number.groups() if number else ("", "")
         listed = 1 <= int(digits or 0) <= len(self.moves)
-        if listed and (signed or not (self.sign and _RANKS_ALONE.fullmatch(digits))):
-            line = self.moves[int(digits) - 1]
-        after = self.table.clone()
+        if listed and (signed or not (self.sign and self._spells_cards(digits))):
+            line = str(self.moves[int(digits) - 1].text)
         try:
-            # A move may be copied from the list, which adds whom a seat compares with.
-            after.play(next((move for move in self.moves if self._words(move) == line), line))
+            # A move may be copied from the list, whose words can say more than the move's own text.
+            self.sitting.play(next((str(move.text) for move in self.moves if self.view.say(move.phrase) == line), line))
         except IllegalMove as error:
             if not signed:
-                reason = re.sub(r"^seat \d+", "You", str(error).rpartition(" Legal moves: ")[0] or str(error))
-                self.screen.say(self.view.with_names(reason), self.view.with_names(error.zh), "red")
+                reason = self.view.say(error.reason)
+                self.screen.say(f"You cannot play {error.move}: {reason}.", f"不能出 {error.move}：{reason}。", "red")
         else:
-            return after
+            return True
         if listed:
             self.screen.say(f"For that number in the list, type #{digits}.", f"按编号选请输入 #{digits}。")
         elif signed or (digits and not self.sign):
             self.screen.say(f"The list runs from 1 to {len(self.moves)}.", f"编号只有 1 到 {len(self.moves)}。")
-        return None
+        return False
 
-    def _words(self, move: str) -> str:
-        return self.view.move(Move(self.table.to_act, move), self.log)
-
-    def _entry(self, move: str) -> Text:
+    def _entry(self, move: Move) -> Text:
         number = f"{self.sign}{self.moves.index(move) + 1}".rjust(len(f"{self.sign}{len(self.moves)}"))
-        return Text.assemble((f"{number})", "dim"), " ", (self._words(move), "bold"), overflow="fold")
+        return Text.assemble((f"{number})", "dim"), " ", (self.view.say(move.phrase), "bold"), overflow="fold")
 
     def _list(self, most: int) -> None:
         entries = [self._entry(move) for move in self.moves[:most]]
@@ -127,13 +127,16 @@ class Turn:
             self.screen.say(f"and {more} more: type moves to see all", f"还有 {more} 种：输入“走法”查看全部", "dim")
 
     def _hint(self) -> None:
+        screen, entries = self.screen, {move.text: self._entry(move) for move in self.moves}
         try:
-            advice = likeliest_moves(self.advisor, self.table, _MOVES_ADVISED if self.odds else 1)
+            advice = advise(self.sitting.position(), self.advisor)
         except InputError as error:  # a user's own agent is at fault, which need not end the game
-            self.screen.say(str(error), error.zh, "red")
+            screen.say(str(error), error.zh, "red")
+            return
+        likeliest = max(advice, key=lambda each: each.probability)
+        if self.named:
+            screen.say(f"{self.advisor.name} advises:", f"{self.advisor.name} 的建议：")
         else:
-            if self.odds:
-                self.screen.say(f"{self.advisor.name} would play:", f"{self.advisor.name} 的建议：")
-                self.screen.show(*(Text.assemble(f"{chance:8.1%}  ", self._entry(move)) for move, chance in advice))
-            else:
-                self.screen.show(Text.assemble(self.screen.words("Hint: ", "提示："), self._entry(advice[0][0])))
+            screen.show(Text.assemble(screen.words("Hint: ", "提示："), entries[likeliest.move]))
+        shown = [each for rank, each in enumerate(advice) if rank < _MOVES_ADVISED or each is likeliest]
+        screen.show(*advice_lines(screen, [(each, entries[each.move]) for each in shown]))

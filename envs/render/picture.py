@@ -51,11 +51,11 @@ class _Spot(NamedTuple):
     card_height: int
 
 
-class _Table(Protocol):
+class Viewable(Protocol):
     def _view(self, seat: int | None) -> View: ...
 
 
-def draw(table: _Table, seat: int | None = None) -> Array:
+def draw(table: Viewable, seat: int | None = None) -> Array:
     """What a seat can see, as a `uint8` array of shape (640, 960, 3). `None` sees every card."""
     return draw_view(table._view(seat))
 

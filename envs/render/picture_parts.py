@@ -23,7 +23,7 @@ def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
     if package is None or package.origin is None:
         raise ModuleNotFoundError("pictures take their font from matplotlib, which is not installed")
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    return ImageFont.truetype(Path(package.origin).parent / "mpl-data" / "fonts" / "ttf" / name, size)
+    return ImageFont.truetype(str(Path(package.origin).parent / "mpl-data" / "fonts" / "ttf" / name), size)
 
 
 def fitting_font(text: str, size: int, width: float, bold: bool = False) -> ImageFont.FreeTypeFont:

@@ -18,6 +18,18 @@ def test_every_command_offers_import(cli, command):
     assert "--import MODULE" in cli(command, "--help").stdout
 
 
+def test_modules_are_imported_in_order_before_the_command_runs(cli, tmp_path):
+    for name in ("first_plugin", "second_plugin"):
+        (tmp_path / f"{name}.py").write_text("print(__name__)")
+    done = cli("deal", "--import", "first_plugin", "--seed", 0, "--import=second_plugin")
+    assert done.stdout.startswith("first_plugin\nsecond_plugin\nseat 0:")
+
+
+def test_a_module_that_is_missing_is_named(cli):
+    done = cli("list", "--import", "no_such_plugin")
+    assert (done.returncode, done.stdout) == (2, "") and "no_such_plugin" in done.stderr
+
+
 def test_a_tilde_is_the_home_folder(cli, tmp_path, monkeypatch):
     (home := tmp_path / "home").mkdir()
     for name in ("HOME", "USERPROFILE"):

@@ -165,6 +165,34 @@ def test_an_advisor_lists_probabilities(play):
     assert sorted(re.findall(r"25\.0% +\d\) (.+)", screen)) == ["bid 1", "bid 2", "bid 3", "pass"]
 
 
+def test_a_hint_gives_each_moves_payoff_and_chance_of_winning(play):
+    # A fold loses the ante of 5, whatever the cards.
+    screen = play(["hint"], "--env", "HighCard-v0", "--advisor", "caller", "--rule", "bet_sizes=10").stdout
+    assert re.search(r"payoff +wins +plays it", screen) and re.search(r"100\.0% +2\) call", screen)
+    screen = play(["hint"], "--env", "HighCard-v0", "--rule", "bet_sizes=", "--rule", "players=2").stdout
+    assert re.search(r"-5\.00 +0% +\S+% +1\) fold", screen)
+
+
+def test_a_label_keeps_a_seat_and_its_number_on_one_line(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    table = Table("DouDizhuPlay-v0", hands=["3334", "5", "6"])
+    table.play("3334")
+    Path("games.jsonl").write_text(json.dumps(table.record()))
+    lines = cli("replay", "games.jsonl").stdout.splitlines()
+    label = next(number for number, line in enumerate(lines) if "trio with solo" in line)
+    assert "seat 0" in lines[label] or "seat 0" in lines[label + 1]
+
+
+def test_a_short_hidden_hand_has_its_count_where_hands_start_long(cli):
+    Path("games.jsonl").write_text(json.dumps(Table("DouDizhuPlay-v0", hands=["3", "4567", "8"]).record()))
+    assert "░░ 4 cards" in cli("replay", "games.jsonl", "--seat", 0).stdout
+
+
+def test_a_ten_is_written_the_same_on_the_table_and_in_the_list(play):
+    screen = play([], *LANDLORD).stdout
+    assert "│T " in screen and ") T " in screen and "│10" not in screen
+
+
 def test_asking_for_hints_changes_nothing(play):
     flags = ("--env", "Niuniu-v0", "--seed", 1, "--opponents", "random", "--advisor", "random")
     for lines in (["1"], ["hint", "rules", "hint", "", "1"]):

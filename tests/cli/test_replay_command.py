@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cardgym.cli.commands import replay
 from cardgym.envs import ENV_IDS, Table
+from cardgym.envs.render import animation
 from cardgym.envs.render.picture import draw
 
 MOVES = ["3S", "pass", "4C", "KD"]
@@ -77,25 +77,43 @@ def test_bad_lines_are_named_and_the_good_ones_replay(cli):
     assert "2 episodes agree with the engine; 4 lines do not." in done.stdout
 
 
+def lost_by_leading_low():
+    table = Table("DouDizhuPlay-v0", hands=["3BR", "4", "5"])
+    for move in ["3", "4"]:
+        table.play(move)
+    return table
+
+
+def test_an_advisor_marks_the_costly_move_with_its_cost(cli):
+    # The rocket first wins, doubled: +4. The 3 lets a peasant go out: -2.
+    screen = cli("replay", write(lost_by_leading_low()), "--advisor", "smallest", "--seat", 0).stdout
+    assert re.search(r"1\. seat 0 +3  \? costs 6\.00: BR is better \(wins 100%, not 0%\)\n +2\. seat 1 +4\n", screen)
+
+
+def test_an_advisor_judges_only_the_seat_that_is_shown(cli):
+    screen = cli("replay", write(lost_by_leading_low()), "--advisor", "smallest", "--seat", 1).stdout
+    assert "costs" not in screen and "finds no better move" in screen
+
+
 def test_a_check_prints_only_the_count(cli):
     assert cli("replay", write(climb(), two_hands()), "--check").stdout == "2 episodes agree with the engine.\n"
 
 
 def test_an_animation_has_a_frame_for_each_position(cli):
     assert cli("replay", write("oops", climb()), "--gif", "game.gif").returncode == 2
-    with Image.open("game.gif") as animation:
-        assert animation.n_frames == len(MOVES) + 1
-        for count in range(animation.n_frames):
-            animation.seek(count)
-            error = np.abs(np.asarray(animation.convert("RGB"), int) - draw(climb(MOVES[:count])))
+    with Image.open("game.gif") as gif:
+        assert gif.n_frames == len(MOVES) + 1
+        for count in range(gif.n_frames):
+            gif.seek(count)
+            error = np.abs(np.asarray(gif.convert("RGB"), int) - draw(climb(MOVES[:count])))
             assert (error > 60).mean() < 0.001
 
 
 def test_a_long_animation_is_cut_with_a_warning(cli, monkeypatch):
-    monkeypatch.setattr(replay, "MAX_FRAMES", 2)
+    monkeypatch.setattr(animation, "MAX_FRAMES", 2)
     assert "first 2 positions" in cli("replay", write(two_hands()), "--gif", "game.gif").stderr
-    with Image.open("game.gif") as animation:
-        assert animation.n_frames == 2
+    with Image.open("game.gif") as gif:
+        assert gif.n_frames == 2
 
 
 def test_a_picture_shows_the_chosen_line_move_and_seat(cli):
@@ -114,6 +132,8 @@ def test_a_picture_shows_the_chosen_line_move_and_seat(cli):
         (["games.jsonl", "--gif", "missing/game.gif"], "no folder missing"),
         (["games.jsonl", "--png", "game.png", "--move", 5], "from 0 to 4"),
         (["games.jsonl", "--move", 1], "needs --png"),
+        (["games.jsonl", "--advisor", "smalest"], "smallest"),
+        (["games.jsonl", "--advisor", "smallest", "--check"], "cannot go with --check"),
     ],
 )
 def test_a_mistake_names_its_cause_and_writes_nothing(cli, flags, cause):

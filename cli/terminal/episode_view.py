@@ -1,0 +1,67 @@
+"""A recorded episode in a terminal, hand by hand, with an advisor's marks."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from rich.text import Text
+
+from cardgym.agents import Agent
+from cardgym.agents.loader import agent_for
+from cardgym.agents.review import Reviewed, review
+from cardgym.agents.sitting import agents_game
+from cardgym.envs import Table
+from cardgym.envs.engine.game import Game
+from cardgym.envs.errors import check_int
+from cardgym.envs.replay import moments
+
+from .advice_view import cost_mark, costliest
+from .screen import Screen
+from .table_view import TableView
+
+
+class Advisor:
+    """An agent spec, loaded once for each game in a file."""
+
+    def __init__(self, spec: str) -> None:
+        self.spec = spec
+        self._loaded: dict[str, Agent] = {}
+
+    def loaded_for(self, game: Game) -> Agent:
+        if (key := f"{game.id} {game.rules}") not in self._loaded:
+            self._loaded[key] = agent_for(self.spec, agents_game(game))
+        return self._loaded[key]
+
+
+def print_episode(screen: Screen, record: dict[str, Any], line: int, seat: int | None, advisor: Advisor | None) -> None:
+    """As a seat saw it; `None` sees every card, and is advised on every seat's moves."""
+    game = Table.dealt_as(record).game
+    view = TableView(screen, game, None if seat is None else check_int("--seat", seat, 0, game.players - 1), {})
+    title = screen.phrase(game.page.name) + screen.dot + screen.words(f"line {line}", f"第 {line} 行")
+    totals = np.zeros(game.players)
+    agent = advisor.loaded_for(game) if advisor else None
+    for number, steps in groupby(moments(record), key=lambda moment: moment.hand_number):
+        tables = [moment.hand for moment in steps]
+        screen.show(view.table(tables[0], title))
+        # Each move as it was known when it was made.
+        lines = [view.move_line(table.log(seat), index, numbered=True) for index, table in enumerate(tables[1:])]
+        if agent:
+            turns = list(review(record, agent, seats=None if seat is None else [seat], hands=[number]))
+            _mark(view, lines, tables, turns)
+        screen.show(*lines)
+        if tables[-1].done:
+            totals += tables[-1].payoffs
+            screen.show(view.table(tables[-1], title), view.result(tables[-1].payoffs.tolist(), totals.tolist()))
+        else:
+            screen.say("The record stops before the end of this hand.", "记录到此为止，这一局没有打完。")
+        screen.show("")
+
+
+def _mark(view: TableView, lines: list[Text], tables: Sequence[Table], turns: Sequence[Reviewed]) -> None:
+    worst = costliest(turns)
+    for turn in worst:
+        better = next(move for move in tables[turn.number - 1].choices() if move.text == turn.advice[0].move)
+        lines[turn.number - 1].append("  ").append(cost_mark(view.screen, turn, view.say(better.phrase)))
+    if not worst:
+        lines.append(Text(view.screen.words("The advisor finds no better move.", "顾问没有找到更好的走法。"), "dim"))

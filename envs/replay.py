@@ -1,0 +1,40 @@
+"""Stepping through a record, one whole move at a time."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from .table import Table
+
+
+class Moment(NamedTuple):
+    """A point in an episode.
+
+    Attributes:
+        moves: How many moves the episode has had.
+        hand_number: Which of its hands this is, from 0.
+        hand: The table to show. At the end of a hand it is that hand, though the next may be dealt already.
+    """
+
+    moves: int
+    hand_number: int
+    hand: Table
+
+
+def hand_played(before: Table, after: Table) -> Table:
+    """The hand in which the move from `before` to `after` was made."""
+    return after.last_hand() if after.hands_finished > before.hands_finished else after
+
+
+def moments(record: Mapping[str, Any], first_hand: int = 0) -> Iterator[Moment]:
+    """Each hand as dealt and after each of its moves. A hand that the record only deals is left out, but the first."""
+    table, moves = Table.dealt_as(dict(record)), record["moves"]
+    if first_hand == 0:
+        yield Moment(0, 0, table.clone())
+    for number, move in enumerate(moves, 1):
+        hand_number = table.hands_finished
+        table.play(move)
+        ended = table.hands_finished > hand_number
+        if hand_number >= first_hand:
+            yield Moment(number, hand_number, table.last_hand() if ended else table.clone())
+        if ended and number < len(moves) and hand_number + 1 >= first_hand:
+            yield Moment(number, hand_number + 1, table.clone())
