@@ -20,6 +20,7 @@ COMMANDS = {
     "solve": "approach an equilibrium of HighCard with CFR",
     "play": "play at the keyboard, or watch agents",
     "advise": "say what each move is worth, in a position that you type in",
+    "serve": "play and review in the browser",
     "replay": "print, check or animate recorded episodes",
     "plot": "draw the learning curves of runs",
     "deal": "shuffle and show a deal",

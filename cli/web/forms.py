@@ -1,0 +1,56 @@
+"""What the page may ask, with the size of each part. An agent is always one of the labels that were offered."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from cardgym.agents.sitting import MAX_NAME
+from cardgym.envs.cards import MAX_TEXT
+
+Text = Annotated[str, Field(max_length=MAX_TEXT)]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class GameForm(BaseModel):
+    env: Text
+    rules: dict[Text, Text] = Field({}, max_length=50)  # as they are typed after --rule
+
+
+class PeopleForm(BaseModel):
+    agents: list[Text | None] = Field(max_length=64)  # by seat; None is the person
+    advisor: Text
+    name: str = Field("", max_length=MAX_NAME)
+
+
+class TableForm(GameForm, PeopleForm):
+    seed: Count | None = None
+
+
+class PlayOnForm(PeopleForm):
+    turn: Count
+
+
+class StepForm(BaseModel):
+    version: Count  # of the table that the page shows
+    move: Text = ""
+
+
+class LineForm(BaseModel):
+    line: Count
+
+
+class HandForm(BaseModel):
+    hand: Count
+
+
+class TurnForm(BaseModel):
+    turn: Count
+    advisor: Text
+
+
+class PositionForm(GameForm):
+    seat: Count
+    hand: Text
+    shown: Text = ""
+    moves: list[Text] = Field([], max_length=500)
+    advisor: Text

@@ -1,0 +1,82 @@
+// Cards, drawn in SVG. A card is its name, such as "7H" or "RJ"; one that is face down is null.
+
+import { h, svg } from "../dom.js";
+import { t } from "../words.js";
+
+// Each shape fills a square of 100.
+const SUITS = {
+  D: "M50 0Q68 28 90 50Q68 72 50 100Q32 72 10 50Q32 28 50 0Z",
+  C: "M50 2a22 22 0 0 1 17 36a22 22 0 1 1-13 32Q56 88 67 98H33Q44 88 46 70a22 22 0 1 1-13-32A22 22 0 0 1 50 2Z",
+  H: "M50 96C36 76 3 56 3 31C3 16 14 6 27 6C38 6 47 13 50 25C53 13 62 6 73 6C86 6 97 16 97 31C97 56 64 76 50 96Z",
+  S: "M50 0C62 20 95 38 95 60C95 73 85 81 74 81C66 81 58 77 54 69Q56 88 67 98H33Q44 88 46 69C42 77 34 81 26 81C15 81 5 73 5 60C5 38 38 20 50 0Z",
+};
+const STAR = "M50 2L62 36L98 37L69 59L80 94L50 73L20 94L31 59L2 37L38 36Z";
+const CROWNS = {
+  J: "M18 90L24 58L50 36L76 58L82 90Z",
+  Q: "M14 90L6 44Q26 70 33 38Q44 58 50 26Q56 58 67 38Q74 70 94 44L86 90Z",
+  K: "M12 90L2 26L30 54L50 12L70 54L98 26L88 90Z",
+};
+const FEW = 6;
+const NARROW_ROW = 11; // more cards in a phone's row would be too thin for a finger
+
+function shape(path, x, y, size, kind) {
+  return svg("path", { d: path, transform: `translate(${x} ${y}) scale(${size / 100})`, class: kind });
+}
+
+function isJoker(name) {
+  return name === "BJ" || name === "RJ";
+}
+
+/** The rank and a small suit keep to the left edge, which is all that shows in a fan. */
+function front(name) {
+  if (isJoker(name)) {
+    const letter = (sign, row) => svg("text", { x: 19, y: 28 + 24 * row, class: "joker" }, sign);
+    return [[..."JOKER"].map(letter), shape(STAR, 41, 74, 52)];
+  }
+  const [rank, suit] = name;
+  const squeezed = { T: 32, Q: 28 }[rank];
+  const fit = squeezed && { textLength: squeezed, lengthAdjust: "spacingAndGlyphs" };
+  return [
+    svg("text", { x: 20, y: 39, ...fit }, rank === "T" ? "10" : rank),
+    shape(SUITS[suit], 6, 46, 28),
+    rank in CROWNS && shape(CROWNS[rank], 49, 44, 36, "crown"),
+    shape(SUITS[suit], 42, 81, 50),
+  ];
+}
+
+function back() {
+  return [svg("rect", { x: 7, y: 7, width: 86, height: 126, rx: 5 }), shape(SUITS.D, 28, 48, 44, "emblem")];
+}
+
+export function cardPicture(name) {
+  const red = name === "RJ" || (name && "DH".includes(name[1]));
+  const attributes = { viewBox: "0 0 100 140", class: ["card", !name && "back", red && "red"], "aria-hidden": "true" };
+  return svg("svg", attributes, name ? front(name) : back());
+}
+
+export function cardWords(name) {
+  if (isJoker(name)) return t(name);
+  const rank = t("courts").split(" ")["AJQK".indexOf(name[0])] ?? name[0].replace("T", "10");
+  return t("cardName", t("suits").split(" ")["DCHS".indexOf(name[1])], rank);
+}
+
+/** What a fan's style needs to know to space its cards: how many go in a row, on a wide and on a narrow table. */
+export function spacing(cards) {
+  const narrow = Math.ceil(cards.length / Math.ceil(cards.length / NARROW_ROW));
+  return { "--wide-gaps": Math.max(cards.length - 1, 1), "--narrow-gaps": Math.max(narrow - 1, 1) || 1 };
+}
+
+/** Overlapping cards. `track` names the cards for `motion.js`, and those in `raised` stand out. */
+export function fan(cards, { track, raised = [] } = {}) {
+  const known = cards.filter(Boolean);
+  const hidden = cards.length - known.length;
+  const label = [...known.map(cardWords), hidden > 0 && t("hiddenCards", hidden)].filter(Boolean).join(t("comma"));
+  const kinds = ["fan", cards.length < FEW && "few", !known.length && "closed"];
+  const slot = (name) =>
+    h(
+      "span",
+      { class: ["slot", raised.includes(name) && "raised"], "data-track": track && name && `${track} ${name}` },
+      cardPicture(name),
+    );
+  return h("span", { class: kinds, role: label && "img", "aria-label": label, ...spacing(cards) }, cards.map(slot));
+}

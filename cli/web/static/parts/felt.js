@@ -1,0 +1,96 @@
+// A table, drawn from the server's scene. The viewer sits at the bottom, and turns go anticlockwise.
+
+import { h, range } from "../dom.js";
+import { amount, say, t } from "../words.js";
+import { fan } from "./cards.js";
+
+/** What a seat is called. `people` has each seat's `{name, agent}`, and which seat is `you`. */
+export function seatName(people, seat) {
+  return people.seats[seat].name ?? (seat === people.you ? t("you") : t("seat", seat));
+}
+
+export function signed(payoff, fixed = false) {
+  const kind = (payoff > 0.004 && "gain") || (payoff < -0.004 && "loss");
+  return h("span", { class: ["amount", kind] }, amount(payoff, fixed));
+}
+
+function plate(scene, people, seat) {
+  const place = scene.places[seat];
+  const below = seat === people.you ? t("seat", seat) : people.seats[seat].agent;
+  const count = place.cards.length;
+  return h(
+    "div",
+    { class: "plate" },
+    h(
+      "div",
+      { class: "who" },
+      h("b", { class: "name" }, seatName(people, seat)),
+      below && h("span", { class: "agent", title: below }, below),
+      scene.counted && h("span", { class: "count", role: "img", "aria-label": t("cardsLeft", count) }, count),
+      scene.payoffs && signed(scene.payoffs[seat]),
+    ),
+    h(
+      "div",
+      { class: "notes" },
+      place.notes.map((note) => h("span", {}, say(note))),
+    ),
+  );
+}
+
+/** A seat's last move: its cards, or a word. The cards that lie in a pile too are the ones that count. */
+function lastPlay({ last }) {
+  if (!last || last.held) return h("div", { class: "play" });
+  if (!last.cards.length) {
+    return h("div", { class: "play" }, h("span", { class: ["word", last.declines && "declines"] }, say(last.phrase)));
+  }
+  const caption = last.pile && h("span", { class: "caption" }, say(last.pile));
+  return h("div", { class: ["play", !last.pile && "past"] }, fan(last.cards, { track: "seat" }), caption);
+}
+
+function seatBlock(scene, people, seat, { own = false, cards, controls, order } = {}) {
+  const place = scene.places[seat];
+  const kinds = ["seat", own && "own", seat === scene.to_act && "acts", scene.payoffs?.[seat] > 0 && "won"];
+  const raised = place.last?.held ? place.last.cards : [];
+  const held = h("div", { class: "held" }, cards ?? fan(place.cards, { track: "seat", raised }));
+  const [label, play] = [plate(scene, people, seat), lastPlay(place)];
+  return h(
+    "section",
+    { class: kinds, "aria-label": seatName(people, seat), "data-seat": seat, "--order": order },
+    own ? [play, controls, held, label] : [label, held, play],
+  );
+}
+
+function middle(scene) {
+  const pile = ({ label, cards }) =>
+    h("div", { class: "pile" }, fan(cards, { track: "pile" }), h("span", { class: "caption" }, say(label)));
+  const notes = scene.notes.map((note) => h("span", {}, say(note)));
+  return h("div", { class: "middle" }, scene.piles.map(pile), h("div", { class: "notes" }, notes));
+}
+
+/** `cards` replaces the bottom seat's fan, and `controls` stand above it. */
+export function felt(scene, people, bottom, { cards, controls } = {}) {
+  const others = scene.places.length - 1;
+  const beside = others < 2 ? 0 : Math.max(1, Math.floor(others / 2) - 1);
+  // On a phone the seats stand in rows, in turn order; two of them keep their sides.
+  const seats = range(others).map((turn) =>
+    seatBlock(scene, people, (bottom + turn + 1) % (others + 1), { order: others === 2 ? -turn : turn }),
+  );
+  const crowd = (others > 5 && "crowd") || (others > 2 && "several");
+  return h(
+    "div",
+    { class: ["felt", crowd, scene.laying && "laying"], role: "group", "aria-label": t("table"), "--others": others },
+    h("div", { class: "side right" }, seats.slice(0, beside)),
+    h("div", { class: "across" }, seats.slice(beside, others - beside)),
+    h("div", { class: "side left" }, seats.slice(others - beside)),
+    middle(scene),
+    seatBlock(scene, people, bottom, { own: true, cards, controls }),
+  );
+}
+
+/** Who won a hand that is over. */
+export function verdict(scene, people) {
+  const winners = range(scene.places.length).filter((seat) => scene.payoffs[seat] > 0);
+  if (winners.includes(people.you)) return t("youWin");
+  const names = winners.map((seat) => seatName(people, seat)).join(t("comma"));
+  return winners.length ? t("wonBy", names) : t("nobodyWins");
+}
