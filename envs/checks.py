@@ -107,7 +107,11 @@ def _check_kernels(probe: Probe, chooser: Random, names: list[str]) -> int:
                 raise _Fault(f"the episode never ends: to_act is not OVER after {MOST_ACTIONS:,} actions")
             action = chooser.choice(probe.mask[0].nonzero()[0].tolist())
             names.append(game.action_name(probe.state, action))
-            probe.play(action)
+            try:
+                probe.play(action)
+            finally:  # the engine goes on to observe that seat, which fails less clearly
+                if not OVER <= probe.state.to_act < game.players:
+                    raise _Fault(f"to_act is {probe.state.to_act}, which is neither a seat nor OVER")
         _check_observations(probe)
         paid, played = probe.paid[0], played + len(names)
         totals += paid
@@ -123,8 +127,7 @@ def _check_kernels(probe: Probe, chooser: Random, names: list[str]) -> int:
 
 
 def _check_turn(probe: Probe) -> None:
-    if not 0 <= (seat := probe.state.to_act) < probe.game.players:
-        raise _Fault(f"to_act is {seat}, which is neither a seat nor OVER")
+    seat = probe.state.to_act
     if not probe.mask.any():
         raise _Fault(f"the mask is empty: legal gives seat {seat} no action")
     if not np.isin(probe.mask, (0, 1)).all():
@@ -141,6 +144,8 @@ def _check_observations(probe: Probe) -> None:
     layout = probe.game.layout
     for seat in range(probe.game.players):
         obs = probe.observe(seat)
+        if ((obs >= 0) & (obs <= layout.high)).all() and not (obs % 1).any():
+            continue
         for field in layout.fields:
             values, high = obs[layout[field.name]], layout.high[layout[field.name]]
             if (outside := ~((values >= 0) & (values <= high))).any():

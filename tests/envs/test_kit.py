@@ -169,7 +169,7 @@ def test_an_unknown_id_says_how_to_register_it():
         ("at_seat + seat] = 1", "at_seat + seat] = 2", "outside its bounds: the field seat holds 2"),
         ("at_seat + seat] = 1", "at_seat + seat] = 0.5", "needs whole=False"),
         ("out[loser] -= 1 +", "out[loser] -= 2 +", "do not sum to zero. The deal: hands="),
-        ("    seat, other =", "    return\n    seat, other =", "never ends"),
+        pytest.param("    seat, other =", "    return\n    seat, other =", "never ends", marks=pytest.mark.slow),
         ("    seat, other =", "    state.deal_again = 1\n    seat, other =", "never ends: deal_again"),
         ("both_passed else other", "both_passed else 2", "to_act is 2"),
         ("    mask[PASS]", "    state.bets[0] += 1\n    mask[PASS]", "changes the state"),
@@ -202,6 +202,7 @@ def test_a_kernel_that_does_not_compile_is_named_with_its_line(kuhn, line):
         Table("Planted-v0")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", ENV_IDS)
 def test_the_built_in_games_keep_the_contract(env_id):
     check_game(env_id, episodes=6)
