@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from .cards import NO_CARD
 from .engine.chance import seed_key
 from .engine.compiler import MAX_THREADS, Array, RowKernel
+from .engine.devices import memory_on
 from .engine.drivers import (
     AS_IT_IS,
     NEXT_DEAL,
@@ -21,7 +22,7 @@ from .engine.drivers import (
     drivers,
 )
 from .engine.game import Game
-from .engine.memory import Buffer, Memory, memory_on
+from .engine.memory import Buffer, Memory
 from .engine.probe import Probe
 from .engine.state import DECK_PLACES
 from .errors import IllegalMove, InputError, check_int, is_list, quoted

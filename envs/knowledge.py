@@ -57,14 +57,14 @@ def knowledge_of(story: Story, seat: int, carried: bytes, showdown: bool = True)
     steps, ruled_out, laid = _steps(story, seat)
     shown = now.deck.tolist() if showdown and now.to_act == OVER else []
     known = list(dict.fromkeys([*laid, *map(int, game.seen(now, seat)), *shown]))
-    deck = np.where(np.isin(now.deck, [*known, NO_CARD]), now.deck, HIDDEN).astype(np.int8)
+    deck = np.array([card if card == NO_CARD or card in known else HIDDEN for card in now.deck.tolist()], np.int8)
     for other in range(game.players) if game.sorted_hands else ():
         if other != seat:  # where in its hand a played card lay is not known
             places = [place for place in game.places(other) if deck[place] != NO_CARD]
             cards = deck[places].tolist()
             deck[places] = [card for card in known if card in cards] + [HIDDEN] * cards.count(HIDDEN)
     pool = tuple(game.in_order(card for card in game.cards_in_play(now.deck) if card not in known))
-    evidence = None if game.kernels.exchange else _evidence(story, seat)
+    evidence = None if game.kernels.exchange else story.evidence(seat)
     return Knowledge(game, seat, carried, deck, pool, ruled_out, tuple(steps), evidence)
 
 
@@ -83,11 +83,3 @@ def _steps(story: Story, seat: int) -> tuple[list[Step], dict[int, frozenset[int
             steps.append(step_of(state, game, action, state.to_act == seat, tuple(cards)))
             ruled_out = with_ruled_out(ruled_out, game.ruled_out(state, action, seat))
     return steps, ruled_out, laid
-
-
-def _evidence(story: Story, seat: int) -> Array:
-    evidence = np.empty((len(story.states), story.game.layout.size + 1), np.float32)
-    for row, state in zip(evidence, story.states, strict=True):
-        story.probe.load(state)
-        row[:-1], row[-1] = story.probe.observe(seat), story.probe.state.to_act
-    return evidence

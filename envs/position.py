@@ -83,11 +83,12 @@ class Position:
         self.game, self.seat = story.game, seat
         self._view, self._knowledge = story.view(seat, payoffs), knowledge_of(story, seat, carried, showdown)
         self.to_act = self._view.to_act
+        self._moves = moves_as_actions(story.probe, story.states[-1]) if seat == self.to_act else {}
         story.probe.load(story.states[-1])
         self._obs, self._mask = story.probe.observe(seat), story.probe.mask[0] * (seat == self.to_act)
 
     def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name not in ("_one_world", "_moves")}
+        return {name: value for name, value in vars(self).items() if name != "_one_world"}
 
     def __repr__(self) -> str:
         return f"<Position of seat {self.seat} in {self.game.id}, after {len(self._view.log)} moves>"
@@ -99,10 +100,6 @@ class Position:
     def _one_world(self) -> Worlds:
         """A made-up table that looks the same from this seat, on which to try moves."""
         return draw_worlds(self._knowledge, 1, np.random.default_rng(0))
-
-    @cached_property
-    def _moves(self) -> dict[str, list[int]]:
-        return moves_as_actions(Probe(self.game), self._one_world.now[0].tobytes()) if self.seat == self.to_act else {}
 
     @property
     def done(self) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .engine.compiler import Array
 from .engine.game import Game
 from .engine.probe import Probe
 from .engine.scene import Move, View
@@ -25,6 +26,10 @@ class Turn(NamedTuple):
     own_suits: bool  # whether it took other cards than the first of those that are alike
 
 
+def _record(game: Game, state: bytes) -> State:
+    return np.frombuffer(state, game.state_dtype)[0]
+
+
 class Story:
     """A hand from its deal on. `states[n]` is the table before action `n`, and the last is the table now."""
 
@@ -34,10 +39,12 @@ class Story:
         self.turns: list[Turn] = []
         self.payoffs = np.zeros(game.players)
         self._laid: set[int] = set()
+        self._records = [_record(game, dealt)]
+        self._evidence: dict[int, list[Array]] = {}
 
     def state_at(self, action: int = -1) -> State:
         """The state before the action with this number; by default, the state now."""
-        return np.frombuffer(self.states[action], self.game.state_dtype)[0]
+        return self._records[action]
 
     @property
     def move_start(self) -> int:
@@ -49,6 +56,7 @@ class Story:
         self.probe.load(self.states[-1])
         self.probe.play(action)
         self.states.append(self.probe.save())
+        self._records.append(_record(self.game, self.states[-1]))
         self.actions.append(action)
         self.payoffs = self.probe.paid[0].copy()
         if not self.game.mid_move(self.probe.state):
@@ -98,13 +106,21 @@ class Story:
         totals = None if payoffs is None else tuple(payoffs)
         return View(game.id, game.hand_size, seat, int(state.to_act), game.scene(state, seat, log), log, totals)
 
+    def evidence(self, seat: int) -> Array:
+        """A row for each state: the seat's observation, and then the seat to act."""
+        rows = self._evidence.setdefault(seat, [])
+        for state in self.states[len(rows) :]:
+            self.probe.load(state)
+            rows.append(np.append(self.probe.observe(seat), self.probe.to_act.astype(np.float32)))
+        return np.array(rows)
+
     def choices(self) -> list[Move]:
         return [self._move(actions) for actions in self.probe.whole_moves(self.states[-1])]
 
 
 def moves_as_actions(probe: Probe, state: bytes) -> dict[str, list[int]]:
     """Each legal move's text, and its actions."""
-    record = np.frombuffer(state, probe.game.state_dtype)[0]
+    record = _record(probe.game, state)
     return {probe.game.move_name(record, actions): actions for actions in probe.whole_moves(state)}
 
 
@@ -115,7 +131,7 @@ def refuse_if_over(state: State) -> None:
 
 def actions_of(probe: Probe, state: bytes, move: str) -> list[int]:
     """The actions of a typed move. Raises `IllegalMove` unless they are all legal."""
-    game, record = probe.game, np.frombuffer(state, probe.game.state_dtype)[0]
+    game, record = probe.game, _record(probe.game, state)
     refuse_if_over(record)
     try:
         actions = game.parse_move(record, move)
@@ -138,7 +154,7 @@ def suited_cards(game: Game, move: str) -> tuple[int, ...]:
 
 
 def illegal(probe: Probe, state: bytes, move: str, reason: Phrase) -> IllegalMove:
-    seat, moves = int(np.frombuffer(state, probe.game.state_dtype)[0].to_act), list(moves_as_actions(probe, state))
+    seat, moves = int(_record(probe.game, state).to_act), list(moves_as_actions(probe, state))
     shown = ", ".join(moves[:_MOVES_IN_ERROR]) + (f", ... ({len(moves)} in all)" * (len(moves) > _MOVES_IN_ERROR))
     error = IllegalMove(
         f"seat {seat} cannot play {move}: {reason.en}. Legal moves: {shown}", f"不能出 {move}：{reason.zh}。"

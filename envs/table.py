@@ -123,7 +123,7 @@ class Table:
         self._begin_hand()
 
     def _begin_hand(self, before: bytes | None = None) -> None:
-        self._seat = self._probe.to_act.item()
+        self._seat = self._probe.turn[0]
         self._hands.append(_Hand(self._probe.save(), len(self._actions), before))
 
     @property
@@ -199,7 +199,7 @@ class Table:
         probe.input[0] = action
         probe.step()
         self._actions.append(action)
-        self._seat = probe.to_act.item()
+        self._seat = probe.turn[0]
         if self._seat == OVER:
             self._payoffs += probe.paid[0]
             if not probe.done[0]:

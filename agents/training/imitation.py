@@ -5,7 +5,8 @@ from torch import Tensor, nn
 
 from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.compiler import Array
-from cardgym.envs.engine.memory import Memory, memory_on
+from cardgym.envs.engine.devices import memory_on
+from cardgym.envs.engine.memory import Memory
 
 from ..loader import agent_for
 from ..networks.selfplay import Policy

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from cardgym.envs.engine.chance import seed_key
-from cardgym.envs.engine.memory import memory_on
+from cardgym.envs.engine.devices import memory_on
 from cardgym.envs.errors import InputError
 
 from ..files import Json, PathName

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from cardgym.envs import TableBatch
 from cardgym.envs.engine.chance import seed_key
-from cardgym.envs.engine.memory import memory_on
+from cardgym.envs.engine.devices import memory_on
 from cardgym.envs.errors import InputError
 
 from ..loader import agent_for

@@ -1,5 +1,6 @@
 """Compile kernels with Numba, and run one over many rows: on a thread, on several, or on a GPU."""
 
+import dis
 import linecache
 import os
 import re
@@ -12,13 +13,13 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import types
-from numba.core.errors import NumbaError
 from numba.core.registry import CPUDispatcher
 
 from ..errors import InputError
 from .cache import KernelCache
 from .fingerprint import fingerprint
 from .interpreter import STAND_INS, interpreted
+from .loops import bound
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -50,14 +51,20 @@ class _Kernel(CPUDispatcher):
         widened = (types.int64 if isinstance(arg, types.Integer) and arg.signed else arg for arg in args)
         try:
             return super().get_call_template(tuple(map(types.unliteral, widened)), kws)
-        except NumbaError as error:
+        except InputError:  # from a kernel that this one calls
+            raise
+        except Exception as error:  # Numba raises its own errors, and a KeyError for a field that a record lacks
             raise _compile_error(self.py_func, error) from error
 
 
-def _compile_error(function: FunctionType, error: NumbaError) -> InputError:
+def _compile_error(function: FunctionType, error: Exception) -> InputError:
     """Numba's own message runs to pages, and ends in the engine's code."""
     code, place = function.__code__, getattr(error, "loc", None)
     line = place.line if place and place.filename == code.co_filename else code.co_firstlineno
+    if isinstance(error, KeyError):
+        uses = (at.positions for at in dis.get_instructions(code) if at.argval == error.args[0] and at.positions)
+        line = next((position.lineno for position in uses), None) or line
+        error = AttributeError(f"The record has no field {error}")
     causes = [text.strip() for text in re.sub(r"\x1b\[[\d;]*m", "", str(error)).splitlines()]
     cause = " ".join(text for text in causes[:6] if text and not text.startswith(("Failed in", "During", "File")))
     return InputError(
@@ -115,13 +122,6 @@ def _loop(start: int, stop: int, *arguments: Any) -> None:
         _row(row, *arguments)
 
 
-def bound(loop: Callable[..., None], row: Callable[..., None], name: str) -> FunctionType:
-    """A copy of `loop` whose global `_row` is `row`. Numba's cache never hits for a closure over a function."""
-    copy = FunctionType(loop.__code__, {**loop.__globals__, "_row": row}, loop.__name__)
-    copy.__qualname__ = name
-    return copy
-
-
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process: threads do not survive a fork."""
@@ -171,7 +171,7 @@ class RowKernel:
         if device != "cpu":
             from .cuda import launch
 
-            launch(self, rows, arguments, device)
+            launch(self.row, self.name, rows, arguments, device)
         elif (parts := min(threads, rows // _ROWS_PER_THREAD)) <= 1:
             self.loop(0, rows, *arguments)
         else:

@@ -1,14 +1,13 @@
-"""Where a batch's buffers live: NumPy arrays here, torch tensors on a GPU in `cuda.py`."""
+"""Where a batch's buffers live: NumPy arrays here, torch tensors on a GPU in `cuda_memory.py`."""
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..errors import InputError, quoted, unknown
+from ..errors import InputError, quoted
 from .compiler import Array
 
 Buffer: TypeAlias = Any  # a NumPy array; on a GPU, a torch tensor
@@ -63,14 +62,3 @@ class Memory:
 
     def to_host(self, array: Any) -> Array:
         return np.asarray(array)
-
-
-def memory_on(device: object, needs_kernels: bool = True) -> Memory:
-    """The memory of `"cpu"`, `"cuda"` or `"cuda:N"`."""
-    if str(device) == "cpu":
-        return Memory()
-    if not re.fullmatch(r"cuda(:\d{1,3})?", str(device)):
-        raise unknown("device", device, ["cpu", "cuda"])
-    from .cuda import CudaMemory
-
-    return CudaMemory(str(device), needs_kernels)

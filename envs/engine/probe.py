@@ -21,7 +21,8 @@ class Probe:
         self.state: State = self._states[0]
         self.obs, self._other_obs = np.zeros((2, 1, game.layout.size), np.float32)
         self.mask = np.zeros((1, game.actions), np.int8)
-        self.input, self.to_act = np.zeros((2, 1), np.int64)
+        self._input, self.to_act = np.zeros((2, 1), np.int64)
+        self.input, self.turn = self._input.data, self.to_act.data  # memoryviews, which index faster
         self.paid, self.done = np.zeros((1, game.players)), np.zeros(1, bool)  # by the last action
         self._table = (self._states, self._octets, game.packed_rules, self.obs, self.mask, self.to_act, key)
 
@@ -30,16 +31,16 @@ class Probe:
 
     @cached_property
     def _deal(self) -> Callable[[], None]:
-        return self._bind(self._drivers.deal, *self._table, self.input)
+        return self._bind(self._drivers.deal, *self._table, self._input)
 
     @cached_property
     def step(self) -> Callable[[], None]:
         """Play the action in `input`, and stop at the end of a hand."""
-        return self._bind(self._drivers.step, *self._table, self.input, self.paid, self.done, WITHIN_HAND, False)
+        return self._bind(self._drivers.step, *self._table, self._input, self.paid, self.done, WITHIN_HAND, False)
 
     @cached_property
     def _observe(self) -> Callable[[], None]:
-        return self._bind(self._drivers.observe, self._states, self.game.packed_rules, self.input, self._other_obs)
+        return self._bind(self._drivers.observe, self._states, self.game.packed_rules, self._input, self._other_obs)
 
     def start(self, how: int) -> None:
         """Start a hand: `how` is a deal's number, or one of the drivers' codes."""

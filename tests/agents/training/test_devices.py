@@ -4,6 +4,7 @@ import multiprocessing
 from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import numba
 import numpy as np
@@ -16,6 +17,7 @@ from cardgym.agents.training.distributed import Distributed
 from cardgym.agents.training.selfplay import SelfPlay, has_bfloat16
 from cardgym.envs import ENV_IDS, InputError, TableBatch
 from cardgym.envs.engine import cuda as gpu
+from cardgym.envs.engine import cuda_memory
 from cardgym.envs.engine.compiler import RowKernel
 
 needs_extra = pytest.mark.skipif(find_spec("numba_cuda") is None, reason="needs the cuda extra")
@@ -89,14 +91,18 @@ def test_what_a_gpu_needs_is_named(monkeypatch, cli, tmp_path):
         result = cli("train", "--env", "ClimbCards-v0", "--algo", algo, "--device", "cuda")
         assert result.returncode == 2 and "NVIDIA GPU" in result.stderr
     assert not list(tmp_path.iterdir())
-    monkeypatch.setattr(gpu, "find_spec", lambda name: None)
+    monkeypatch.setattr(cuda_memory, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install '\.\[cuda\]'"):
+        TableBatch("ClimbCards-v0", 4, device="cuda")
+    monkeypatch.setattr(torch.version, "cuda", "12.8")
+    with pytest.raises(InputError, match=r"pip install '\.\[cuda12\]'"):
         TableBatch("ClimbCards-v0", 4, device="cuda")
 
 
 @needs_extra
 @pytest.mark.parametrize("env_id", [env_id for env_id in ENV_IDS if env_id != "DouDizhuPlay-v0"])  # the same kernels
-def test_every_kernel_compiles_to_ptx(env_id, monkeypatch):
+def test_every_kernel_is_launched_as_a_cubin(env_id, monkeypatch):
+    """With only the driver mocked, the real launch code, NVVM and the linker run without a GPU."""
     calls, call = {}, RowKernel.__call__
 
     def noted(kernel, rows, *arguments, **keywords):
@@ -111,11 +117,29 @@ def test_every_kernel_compiles_to_ptx(env_id, monkeypatch):
     trainer.batch.observe(0)
     assert {"deal", "step", "observe", "reveal"} <= {kernel.row.py_func.__name__ for kernel, _ in calls}
 
-    cuda = gpu.load_cuda()
-    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0)))
-    for kernel, types in calls:
-        ptx, _ = cuda.compile_ptx(gpu.grid_function(kernel), (numba.int64, types), cc=(9, 0))
-        assert ".entry" in ptx and ".extern .func" not in ptx, kernel.name
+    cuda, runtime, launches = gpu.load_cuda(), MagicMock(), MagicMock()
+    context = runtime.get_or_create_context.return_value
+    context.device = device = SimpleNamespace(id=0, compute_capability=(9, 0))
+    context.create_external_stream.return_value = 0
+    monkeypatch.setattr("numba.cuda.cudadrv.devices._runtime", runtime)
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: device)
+    monkeypatch.setattr("numba.cuda.dispatcher.launch", launches)
+    monkeypatch.setattr(cuda, "gpus", MagicMock())
+    monkeypatch.setattr(torch.cuda, "current_stream", MagicMock())
+    memory = object.__new__(cuda_memory.CudaMemory)
+
+    def on_the_gpu(argument):
+        if not isinstance(argument, np.ndarray):
+            return argument
+        if argument.dtype.names:
+            return memory.records(torch.zeros(len(argument), argument.itemsize, dtype=torch.int8), argument.dtype)
+        return torch.from_numpy(argument.copy())
+
+    for (kernel, _), arguments in calls.items():
+        for _ in range(2):
+            call(kernel, 4, *map(on_the_gpu, arguments), device="cuda:0")
+    cubins = [made.args[0].code for made in context.create_module_image.call_args_list]
+    assert [cubin[:4] for cubin in cubins] == [b"\x7fELF"] * len(calls) and launches.call_count == 2 * len(calls)
 
 
 @needs_extra

@@ -1,0 +1,17 @@
+"""The memory of each kind of device."""
+
+import re
+
+from ..errors import unknown
+from .memory import Memory
+
+
+def memory_on(device: object, needs_kernels: bool = True) -> Memory:
+    """The memory of `"cpu"`, `"cuda"` or `"cuda:N"`."""
+    if str(device) == "cpu":
+        return Memory()
+    if not re.fullmatch(r"cuda(:\d{1,3})?", str(device)):
+        raise unknown("device", device, ["cpu", "cuda"])
+    from .cuda_memory import CudaMemory  # it imports torch
+
+    return CudaMemory(str(device), needs_kernels)
