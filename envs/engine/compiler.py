@@ -18,7 +18,7 @@ from numba.core.registry import CPUDispatcher
 from ..errors import InputError
 from .cache import KernelCache
 from .fingerprint import fingerprint
-from .interpreter import STAND_INS, interpreted
+from .interpreter import interpreted
 from .loops import bound
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -108,9 +108,6 @@ def subroutine(function: Function) -> Function:
 def whole(number: Any) -> int:
     """A number of the state as a full integer. A variable or a tuple must keep one type, and fields are narrow."""
     return np.int64(number)  # type: ignore[return-value]
-
-
-STAND_INS[whole] = int
 
 
 def _row(row: int, *arguments: Any) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from .fingerprint import is_library, names_in, python_function
 
-STAND_INS: dict[object, Callable[..., Any]] = {}  # for each intrinsic or cast, Python that does the same
+STAND_INS: dict[object, Callable[..., Any]] = {}  # for each intrinsic, Python that does the same
 
 
 class _Wrapped:
@@ -61,7 +61,9 @@ def _translated(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return _Wrapped(value)
     if isinstance(value, ModuleType):
-        return value if is_library(value.__name__) else _Module(value)
+        return _Module(value) if value is np or not is_library(value.__name__) else value
+    if value is np.int64:
+        return int
     if function := python_function(value):
         return STAND_INS.get(value) or _plain_copy(function)
     return value

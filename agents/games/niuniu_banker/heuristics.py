@@ -1,7 +1,8 @@
 """NiuniuBanker's heuristics."""
 
 from functools import cache
-from itertools import chain, combinations
+from itertools import combinations_with_replacement
+from math import comb, prod
 
 import numpy as np
 
@@ -23,18 +24,27 @@ class Cautious(Heuristic):
 
 
 @RowKernel
-def _count_hands(i: int, fours: Array, special_hands: bool, counts: Array) -> None:
-    """Count, by kind and highest card, the hands whose lowest four cards are `fours[i]`. One thread only."""
-    for fifth in range(fours[i, 3] + 1, 52):
-        counts[kind_of(fours[i], fifth, special_hands), fifth] += 1
+def _find_kinds(i: int, hands: Array, special_hands: bool, kinds: Array) -> None:
+    kinds[i] = kind_of(hands[i], hands[i, 4], special_hands)
+
+
+def _count_hands(special_hands: bool) -> Array:
+    """All the hands of five cards, by kind and highest card. A kind depends on the ranks alone."""
+    by_ranks = np.array(list(combinations_with_replacement(range(13), 5)), np.int8)
+    kinds, counts = np.empty(len(by_ranks), np.int64), np.zeros((KINDS, 52), np.int64)
+    _find_kinds(len(by_ranks), 4 * by_ranks, special_hands, kinds)
+    for ranks, kind in zip(by_ranks.tolist(), kinds.tolist(), strict=True):
+        top = ranks[-1]
+        lower = prod(comb(4, ranks.count(rank)) for rank in set(ranks) - {top})
+        for suit in range(4):
+            counts[kind, 4 * top + suit] += lower * comb(suit, ranks.count(top) - 1)
+    return counts
 
 
 @cache
 def _gains(special_hands: bool) -> Array:
     """By highest card and kind: what a hand wins on average, for a stake of 1, from a hand out of a full deck."""
-    fours = np.fromiter(chain.from_iterable(combinations(range(51), 4)), np.int8).reshape(-1, 4)
-    counts = np.zeros((KINDS, 52), np.int64)
-    _count_hands(len(fours), fours, special_hands, counts)
+    counts = _count_hands(special_hands)
     chances = counts.ravel() / counts.sum()  # from the weakest hand to the strongest
     factors = np.repeat(FACTORS, 52)
     wins = factors * (chances.cumsum() - chances)
