@@ -12,16 +12,20 @@ _PLACES_TRIED = 8  # of each kind, from the end
 _LONGEST_MOVE = 24  # words
 
 _THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)
+# Models repeat the prompt's list of moves, which is no choice.
+_ECHO = re.compile(r"(?:\byour legal moves? *:|你可以选择的走法:)[^\n.。]*", re.I)
 _LABEL = re.compile(r"(?:\b(?:move|answer|action)[*_\"' ]*(?::|is\b:?)|(?:走法|出牌|答案|选择)\**:|\\boxed\{)\s*", re.I)
 _VERB = re.compile(r"\b(?:play|choose|pick|select|lead|go with|I(?: will|'ll)?)\b:? *|我选择?|(?<!不)[出打]|我", re.I)
 _STRESSED = re.compile(r"(?:\*\*|[`\"“「【])([^*`\"“”「」【】\n]{1,80})(?:\*\*|[`\"”」】])")
 _DENIED = re.compile(
     r"(?:\b(?:not|cannot|never|instead of|rather than)|n['’]t|不能|不想|不会|不该|无法)[^,.;:!\n。]*", re.I
 )
-_NOT_A_MOVE = re.compile(r"\b(?:seat|player)s? \d+|座位 ?\d+|\b\d+ (?:cards?|points?|chips?)\b|\bA(?= [a-z])|\d+ ?张")
+_NOT_A_MOVE = re.compile(r"\b(?:seat|player)s? \d+|座位 ?\d+|\b\d+ (?:cards?|points?|chips?)\b|\bA(?= [a-z])|\d\d? ?张")
 _FILLER = re.compile(r"(?:\s|[*`\"'“「【<\[(]|(?:the|an?|my|to|play|card|move)\s+(?=\S))*")
 _WORD = re.compile(r"[A-Za-z0-9]+|[^\s*`\"'“”「」【】<>\[\](){},;:.!?。、-]")
+_ALTERNATIVE = re.compile(r"\s*(?:[,/、]|or\b|或者?)\s*")
 _CARD_LIKE = re.compile(r"[0-9TJQKABR][0-9TJQKABRSHDC]*|[♠♥♦♣带]")
+_SEVERAL = ("it names several moves, and does not choose one", "回答里有好几种走法，没有选定一种")
 
 
 def find_move(reply: str, position: Position) -> str:
@@ -30,7 +34,7 @@ def find_move(reply: str, position: Position) -> str:
     The surest sign counts: a reply that is just a move; a label, as in `Move: KK`; a verb, as in `I play KK`; a move in
     bold or in quotes; at last, the only legal move that is named. Where a sign comes several times, the last counts.
     """
-    text = _THOUGHTS.sub("", unicodedata.normalize("NFKC", reply[-MAX_REPLY:])).strip()
+    text = _ECHO.sub("", _THOUGHTS.sub("", unicodedata.normalize("NFKC", reply[-MAX_REPLY:]))).strip()
     if move := _legal(text.strip("*`\"'.!。"), position):
         return move
     claims = _DENIED.sub("", text)
@@ -41,7 +45,7 @@ def find_move(reply: str, position: Position) -> str:
     if len(named) == 1:
         return named[0]
     if named:
-        raise InputError("it names several moves, and does not choose one", "回答里有好几种走法，没有选定一种")
+        raise InputError(*_SEVERAL)
     if len(text.split()) == 1:
         _refuse(text, position)
     raise InputError("it names no legal move", "回答里没有合法的走法")
@@ -51,7 +55,10 @@ def _announced(text: str, claims: str) -> Iterator[tuple[str, bool]]:
     """The places that may begin with the move, the surest first, and whether a label says that they do."""
     for sign, source in ((_LABEL, text), (_VERB, claims)):
         for match in reversed(list(sign.finditer(source))[-_PLACES_TRIED:]):
-            yield re.split(r"[\n。!?]|\.(?!\d)", source[match.end() :], maxsplit=1)[0], sign is _LABEL
+            yield (
+                re.split(r"[\n。!?]|\.(?!\d)", source[match.end() :], maxsplit=1)[0],
+                sign is _LABEL and ":" in match[0],
+            )
     for words in reversed(_STRESSED.findall(claims)[-_PLACES_TRIED:]):
         yield words, False
 
@@ -63,7 +70,10 @@ def _move_at_start(text: str, position: Position, is_labelled: bool) -> str | No
     words = list(_WORD.finditer(text))[:_LONGEST_MOVE]
     is_card = [bool(_CARD_LIKE.fullmatch(word[0])) for word in words] + [False]
     for count in range(len(words), 0, -1):
-        if not is_card[count] and (move := _legal(text[: words[count - 1].end()], position)):
+        end = words[count - 1].end()
+        if not is_card[count] and (move := _legal(text[:end], position)):
+            if (link := _ALTERNATIVE.match(text, end)) and _names(position).match(text, link.end()):
+                raise InputError(*_SEVERAL)
             return move
     if is_card[0]:
         _refuse(text[: words[is_card.index(False) - 1].end()], position)
@@ -72,12 +82,20 @@ def _move_at_start(text: str, position: Position, is_labelled: bool) -> str | No
     return None
 
 
+def _spellings(position: Position) -> dict[str, str]:
+    """Each legal move by its names in both languages, in lower case."""
+    return {name.lower(): str(move.text) for move in position.choices() for name in (str(move.text), move.phrase.zh)}
+
+
+def _names(position: Position) -> re.Pattern[str]:
+    """Matches a legal move that stands as a word of its own. The article "a" is no ace."""
+    longest_first = "|".join(map(re.escape, sorted(_spellings(position), key=len, reverse=True)))
+    return re.compile(rf"(?<![A-Za-z0-9'])(?!a\b)(?i:{longest_first})(?![A-Za-z0-9])", re.ASCII)
+
+
 def _named(text: str, position: Position) -> list[str]:
-    """The legal moves that stand in a text as words of their own, in either language."""
-    names = {name.lower(): move.text for move in position.choices() for name in (move.text, move.phrase.zh)}
-    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    found = re.findall(rf"(?<![A-Za-z0-9'])(?:{longest_first})(?![A-Za-z0-9])", text, re.I | re.ASCII)
-    return list(dict.fromkeys(names[name.lower()] for name in found if name != "a"))
+    spellings = _spellings(position)
+    return list(dict.fromkeys(spellings[name.lower()] for name in _names(position).findall(text)))
 
 
 def _legal(text: str, position: Position) -> str | None:

@@ -5,10 +5,13 @@ import sys
 import threading
 import time
 import zlib
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cardgym.agents import TextAgent, evaluate
 from cardgym.agents.replies import MAX_REPLY, find_move
@@ -66,6 +69,8 @@ def first_listed(prompt):
         ("climb", "Move: K♦", "KD"),
         ("bid", "My hand is strong, so I bid 3!", "bid 3"),
         ("bid", "走法：叫2分", "bid 2"),
+        ("lead", "The best move is not obvious. I play KK, a safe lead.", "KK"),
+        ("bet", "Move: bet 20\n\nYour legal move: call,", "bet 20"),
         ("bet", "The answer is: Fold", "fold"),
     ],
 )
@@ -79,6 +84,10 @@ def test_the_move_is_found_in_a_wordy_reply(positions, where, reply, move):
         ("lead", "", "names no legal move"),
         ("lead", "What a fine game this is.", "names no legal move"),
         ("lead", "Either KK or TT.", "several moves"),
+        ("lead", "Move: KK or TT", "several moves"),
+        ("bet", "Move: fold, call, all-in", "several moves"),
+        ("bid", "You are seat 0.\n\nYour legal moves: pass, bid 1, bid 2, bid 3", "names no legal move"),
+        ("climb", "你可以选择的走法：9C, KD\n请从中选 一种", "names no legal move"),
         ("lead", "Move: 3 3 4", "not a combination"),
         ("lead", "TT is tempting.\nMove: pass", "the leader may not pass"),
         ("follow", "I could pass, but I play 33", "does not beat 44"),
@@ -89,6 +98,34 @@ def test_the_move_is_found_in_a_wordy_reply(positions, where, reply, move):
 def test_a_reply_without_one_legal_move_is_refused_with_the_reason(positions, where, reply, reason):
     with pytest.raises(InputError, match=reason):
         find_move(reply, positions[where])
+
+
+PIECES = [
+    "Move:",
+    "I play ",
+    "**",
+    "KK",
+    "3",
+    "pass",
+    "bet ",
+    "10",
+    ",",
+    " ",
+    "\n",
+    "出",
+    "\\boxed{",
+    "♥",
+    " or ",
+    "not ",
+]
+
+
+@pytest.mark.slow
+@given(pieces=st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12))
+def test_any_reply_gives_a_legal_move_or_a_reason(positions, pieces):
+    for position in positions.values():
+        with suppress(InputError):
+            assert find_move("".join(pieces), position) in position.legal_moves()
 
 
 def test_only_the_end_of_a_huge_reply_is_read(positions):
@@ -136,6 +173,7 @@ def test_it_plays_every_game_as_the_plain_agent_that_it_copies(env_id):
     assert agent.calls > 0 and agent.fallbacks == result.fallback_rate == 0
 
 
+@pytest.mark.slow
 def test_workers_ask_at_once_and_change_nothing():
     asking, most = [], []
 
