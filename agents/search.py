@@ -121,8 +121,8 @@ def _race_at(position: Position, moves: list[Candidate]) -> Race:
     """Late in a hand, or if the agent ranks no second move, all moves run. Otherwise the agent's likeliest do."""
     if len(moves) == 1 or moves[1].probability == 0 or is_late(position):
         return Race(moves)
-    likely = [move for move in moves[1:_MOST_CANDIDATES] if move.probability >= _LEAST_PROBABILITY]
-    return Race([moves[0], *likely])
+    least = max(moves[:_MOST_CANDIDATES][-1].probability, _LEAST_PROBABILITY)  # ties with the last run too
+    return Race([moves[0], *(move for move in moves[1:] if move.probability >= least)])
 
 
 def _parts(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:

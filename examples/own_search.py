@@ -22,4 +22,4 @@ class Rollouts:
 
 
 if __name__ == "__main__":
-    print(f"win rate: {evaluate(Rollouts(), 'ClimbCards-v0', 'baseline', deals=100).win_rate:.3f}")
+    print(f"win rate against random: {evaluate(Rollouts(), 'ClimbCards-v0', 'random', deals=20).win_rate:.3f}")

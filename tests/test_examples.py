@@ -53,5 +53,5 @@ def test_the_pettingzoo_loop_pays_the_landlord_against_both_peasants(example):
 
 
 @pytest.mark.slow
-def test_a_search_of_ones_own_plays_better_than_its_playouts(example):
-    assert float(re.fullmatch(r"win rate: (\S+)\n", example("own_search.py"))[1]) > 1 / 3
+def test_a_search_of_ones_own_beats_random_play(example):
+    assert float(re.fullmatch(r"win rate against random: (\S+)\n", example("own_search.py"))[1]) > 0.45

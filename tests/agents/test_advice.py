@@ -50,6 +50,7 @@ def test_payoffs_and_chances_are_those_of_the_hidden_cards():
     assert advice["99"].payoff == pytest.approx(2 * (2 * advice["99"].win_rate - 1))
 
 
+@pytest.mark.slow
 def test_the_rocket_comes_first_though_the_network_rules_it_out():
     best, *others = advise(Table(PLAY, hands=["3BR", "4", "5"]).position(), "pretrained", worlds=8)
     assert (best.move, best.payoff, best.win_rate) == ("BR", 4, 1) and best.probability < 0.5

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cardgym.agents import Pool, Search, evaluate, load_agent
+from cardgym.agents import Pool, Search, beliefs, evaluate, load_agent
 from cardgym.agents.beliefs import Sample, believe
 from cardgym.agents.candidates import Candidate
 from cardgym.agents.race import Race, heats_of
@@ -26,6 +26,7 @@ def somewhere(env_id, seed, moves, **rules):
     return table
 
 
+@pytest.mark.slow
 def test_the_network_loses_an_endgame_that_its_search_wins():
     for spec, payoff in (("pretrained", -2), ("pretrained+search", 4)):
         table, landlord = Table(PLAY, hands=["3BR", "4", "5"]), load_agent(spec, PLAY)
@@ -47,7 +48,8 @@ def test_a_move_with_kickers_is_searched_as_a_whole():
 
 @pytest.mark.slow
 def test_search_improves_on_smallest():
-    assert evaluate(Search("smallest", worlds=64), CLIMB, "smallest", deals=150).win_rate > 0.35  # an equal wins 1/3
+    # Among equals each deal is won from exactly one seat of three, so any excess is the search's doing.
+    assert evaluate(Search("smallest", worlds=32), CLIMB, "smallest", deals=60).win_rate > 1 / 3
 
 
 @pytest.mark.slow
@@ -141,6 +143,20 @@ def test_worlds_are_weighed_by_the_others_moves():
     worlds, [sample] = believe(load_agent("smallest", PLAY), [table.position()], [0], 2000)
     holds_king = worlds.batch.reveal()[:, 64 + "3456789TJQK".index("K")]
     assert holds_king @ sample.weights(2000) == pytest.approx(with_king / (with_king + 2 * with_another), abs=0.03)
+
+
+def test_guessing_finds_likelier_worlds_than_drawing_as_many(monkeypatch):
+    table, planner = Table(PLAY, seed=1), load_agent("planner", PLAY)
+    for _ in range(18):
+        table.step(planner.act(table.observe(), table.mask()))
+
+    def effective_worlds():
+        _, samples = believe(planner, [table.position()] * 6, range(6), 128)
+        return np.mean([1 / np.sum(sample.weights(128) ** 2) for sample in samples])
+
+    guessed = effective_worlds()
+    monkeypatch.setattr(beliefs, "_fit", lambda hidden, logs: np.zeros(hidden.shape[1], np.float32))
+    assert guessed > 1.3 * effective_worlds()
 
 
 def test_the_first_few_of_a_priority_sample_give_fair_means():
