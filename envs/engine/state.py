@@ -32,6 +32,13 @@ _COMMON = {
 }
 
 
+class _Record(np.record):
+    """A field wins over NumPy's attribute of the same name, such as `round`, as it does in a kernel."""
+
+    def __getattribute__(self, name: str) -> Any:
+        return self[name] if name in super().__getattribute__("dtype").fields else super().__getattribute__(name)
+
+
 def state_dtype(**fields: DTypeLike) -> np.dtype[Any]:
     """The record that holds one table. Each episode starts with it zeroed, so seat 0 acts first.
 
@@ -45,10 +52,10 @@ def state_dtype(**fields: DTypeLike) -> np.dtype[Any]:
         >>> state_dtype(pot=np.int16, paid=(np.int16, 2))["paid"].shape
         (2,)
     """
-    for name in fields.keys() & {*_COMMON, "deck"}:
+    for name in fields.keys() & {*_COMMON, "deck", "dtype"}:
         raise InputError(f"every state has the field {name} already: give yours another name")
     aligned = np.dtype([*_COMMON.items(), *fields.items(), ("deck", np.int8, DECK_PLACES)], align=True)  # for GPUs
-    return np.dtype((np.record, aligned))
+    return np.dtype((_Record, aligned))
 
 
 def not_given(*_: object) -> None:

@@ -24,6 +24,7 @@ from cardgym.envs import (
     rules_text,
 )
 from cardgym.envs.cards import show_cards
+from cardgym.envs.kit import state_dtype
 from cardgym.envs.payoffs import lowest_payoff
 
 KUHN = (Path(__file__).parents[2] / "examples" / "kuhn_poker" / "kuhn_poker.py").read_text("utf-8")
@@ -88,6 +89,12 @@ def test_the_fallbacks(kuhn):
     assert lowest_payoff(table.game) == -2
     samples = Position("Planted-v0", 1, "JS", moves=["pass"]).sample(400, 0)
     assert 160 < samples.reveal()[:, 51].sum() < 240 and (samples.obs == table.observe()).all()
+
+
+def test_a_field_may_have_the_name_of_one_of_numpys_attributes():
+    state = np.zeros(1, state_dtype(round=np.int8, size=(np.int8, 2)))[0]
+    state.round = 3
+    assert (state.round, state.size.tolist()) == (3, [0, 0])
 
 
 def test_a_board_is_hidden_until_it_is_seen(kuhn):
