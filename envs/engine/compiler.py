@@ -18,6 +18,7 @@ from numba.core.registry import CPUDispatcher
 from ..errors import InputError
 from .cache import KernelCache
 from .fingerprint import fingerprint
+from .inlining import ForInlining
 from .interpreter import interpreted
 from .loops import bound
 
@@ -37,7 +38,7 @@ _OPTIONS: dict[str, Any] = {
 
 
 class _Kernel(CPUDispatcher):
-    """Compiled for other kernels to call. The entry from Python, which takes as long to compile, is made on demand."""
+    """Compiled for other kernels to call. A copy that Python can call is made on demand."""
 
     @cached_property
     def from_python(self) -> Callable[..., Any]:
@@ -80,7 +81,7 @@ def is_kernel(function: object) -> bool:
 def _compiled(function: Function, **options: bool) -> Function:
     if numba.config.DISABLE_JIT:
         return function
-    return cast(Function, _Kernel(function, targetoptions=_OPTIONS | options | {"no_cpython_wrapper": True}))
+    return cast(Function, _Kernel(function, targetoptions=_OPTIONS | options, pipeline_class=ForInlining))
 
 
 def kernel(function: Function) -> Function:
