@@ -8,6 +8,7 @@ can do.
 import numpy as np
 
 from ...cards import DIAMONDS, HEARTS, SMALL_JOKER
+from ...engine.bits import put_bits
 from ...engine.compiler import RowKernel
 from ...kit import (
     NO_CARD,
@@ -22,7 +23,6 @@ from ...kit import (
     share_win,
     state_dtype,
     suit_of,
-    whole,
 )
 
 MAX_PLAYERS = 6
@@ -39,6 +39,7 @@ STATE = state_dtype(
     counts=(np.int8, MAX_PLAYERS),
     played=(np.int8, RANK_COUNT),
     hands=(np.int8, (MAX_PLAYERS, 27)),
+    order=(np.int16, 27),  # room to sort a hand in
 )
 
 
@@ -49,7 +50,7 @@ def printed_rank(card: int) -> int:
 
 @kernel
 def has_suit(card: int, suit: int) -> bool:
-    return card < SMALL_JOKER and suit_of(card) == suit
+    return (card < SMALL_JOKER) & (suit_of(card) == suit)
 
 
 @kernel
@@ -65,17 +66,19 @@ def hand_order(card: int, skill: int) -> int:
 
 @kernel
 def deal(state: State, rules: Rules) -> None:
+    """Sort each hand by counting the cards below each one: a sort that branches is mispredicted half the time."""
     state.top_rank = NO_RANK
     for seat in range(rules.players):
-        hand, skill = state.hands[seat], rules.skills[seat]
-        for place in range(seat, rules.cards_dealt, rules.players):
-            card, slot = state.deck[place], whole(state.counts[seat])
-            if card != NO_CARD:
-                while slot and hand_order(hand[slot - 1], skill) > hand_order(card, skill):
-                    hand[slot] = hand[slot - 1]
-                    slot -= 1
-                hand[slot] = card
-                state.counts[seat] += 1
+        skill, count = rules.skills[seat], 0
+        while count < rules.hand_size and state.deck[seat + count * rules.players] != NO_CARD:
+            state.order[count] = hand_order(state.deck[seat + count * rules.players], skill)
+            count += 1
+        for dealt in range(count):
+            slot = 0
+            for other in range(count):
+                slot += state.order[other] < state.order[dealt]
+            state.hands[seat, slot] = state.deck[seat + dealt * rules.players]
+        state.counts[seat] = count
 
 
 @kernel
@@ -123,7 +126,7 @@ def apply(state: State, rules: Rules, action: int) -> None:
         state.top_seat = seat
         state.played[printed_rank(state.top_card)] += 1
         state.passes = 0
-    state.to_act = (seat + 1) % rules.players if state.counts[seat] else OVER
+    state.to_act = (seat + 1 if seat + 1 < rules.players else 0) if state.counts[seat] else OVER
 
 
 @kernel
@@ -132,25 +135,29 @@ def payoffs(state: State, rules: Rules, out: Array) -> None:
 
 
 @kernel
-def put_rank(obs: Array, at: int, rank: int) -> None:
-    for step in range(rank + 1):
-        obs[at + step] = 1
+def thermometer(level: int) -> int:
+    return (1 << level) - 1
 
 
 @kernel
 def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
-    for slot in range(state.counts[seat]):
-        card = state.hands[seat, slot]
-        put_rank(obs, rules.at_hand + RANK_COUNT * slot, rank_played(card, rules.skills[seat]))
-        obs[rules.at_diamonds + slot] = has_suit(card, DIAMONDS)
-    if state.top_rank != NO_RANK:
-        put_rank(obs, rules.at_top_rank, state.top_rank)
-        obs[rules.at_top_seat + seats_after(seat, state.top_seat, rules.players)] = 1
+    """Fields are written in their order, since `put_bits` runs past the end of a short one."""
+    hand, count, skill = state.hands[seat], state.counts[seat], rules.skills[seat]
+    for slot in range(rules.hand_size):
+        ranks = thermometer(rank_played(hand[slot], skill) + 1) * (slot < count)
+        put_bits(obs, rules.at_hand + RANK_COUNT * slot, ranks)
+    for slot in range(rules.hand_size):
+        obs[rules.at_diamonds + slot] = has_suit(hand[slot], DIAMONDS) & (slot < count)
+    put_bits(obs, rules.at_top_rank, thermometer(state.top_rank + 1))
+    obs[rules.at_top_seat + seats_after(seat, state.top_seat, rules.players)] = state.top_rank != NO_RANK
+    played = obs[rules.at_played :]
     for rank in range(RANK_COUNT):
-        obs[rules.at_played + rank] = state.played[rank]
+        played[rank] = state.played[rank]
     for other in range(rules.players):
         offset = seats_after(seat, other, rules.players)
-        put_rank(obs, rules.at_cards_left + rules.hand_size * offset, state.counts[other] - 1)
+        cards_left = obs[rules.at_cards_left + rules.hand_size * offset :]
+        for slot in range(rules.hand_size):
+            cards_left[slot] = slot < state.counts[other]
         obs[rules.at_to_act + offset] = other == state.to_act
         if rules.skills[other] != NO_SKILL:
             obs[rules.at_skills + 2 * offset + rules.skills[other] - 1] = 1
