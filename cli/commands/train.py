@@ -32,6 +32,14 @@ FAILED = 1
 # A flag takes text where Python takes an object too. `--rule` gives the rules, and a reward needs Python.
 _SETTINGS = {each.name: each.type for each in dataclasses.fields(Settings) if each.name not in ("rules", "reward")}
 _SETTINGS |= {"opponents": list[str], "pool": list[str], "teacher": str, "init": str}
+_METAVARS = {
+    "env": "ID",
+    "opponents": "SPEC...",
+    "pool": "SPEC...",
+    "teacher": "SPEC",
+    "init": "SPEC",
+    "records": "FILE",
+}
 
 
 @dataclass
@@ -40,7 +48,7 @@ class Args:
 
     rule: Rules = field(default_factory=list)
     """An option of the game, such as players=2 or bet_sizes=10,20. It can be repeated."""
-    seeds: Annotated[list[int] | None, tyro.conf.arg(help_behavior_hint="")] = None
+    seeds: Annotated[list[int] | None, tyro.conf.arg(help_behavior_hint="", metavar="INT...")] = None
     """Train each of up to 100 seeds, side by side where there are cores, and end with the mean across them."""
     config: Annotated[Path | None, tyro.conf.arg(help_behavior_hint="")] = None
     """A TOML file of settings, with the game's options under [rules]. Flags win over it."""
@@ -70,7 +78,8 @@ def args_for(words: list[str]) -> type[Args]:
     texts = {each.arg_name: each.description for each in parse_from_object(Settings).params} if wants_help else {}
     flags = []
     for name, kind in _SETTINGS.items():
-        about = tyro.conf.arg(help=" ".join((texts.get(name) or "").split()), help_behavior_hint=_hint(name, usual))
+        text = " ".join((texts.get(name) or "").split())
+        about = tyro.conf.arg(help=text, help_behavior_hint=_hint(name, usual), metavar=_METAVARS.get(name))
         flags.append((name, Annotated[kind | None, about], None))
     return dataclasses.make_dataclass("Args", [], bases=(Args, dataclasses.make_dataclass("Flags", flags)))
 

@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from stable_baselines3 import A2C, DQN
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.logger import Logger
 
 from cardgym.agents import evaluate, load_agent, train
 from cardgym.agents.training.defaults import settings_from
+from cardgym.agents.training.sb3_distribution import LeanDistribution
 from cardgym.agents.training.sb3_trainers import TRAINERS, A2c, Dqn, Ppo
 from cardgym.envs import ENV_IDS, TableBatch
 
@@ -91,3 +93,28 @@ def test_a2c_makes_the_update_of_sb3s_own_where_every_action_is_legal():
     theirs.set_logger(Logger(None, []))
     theirs.train()
     torch.testing.assert_close(ours.policy.state_dict(), theirs.policy.state_dict(), atol=1e-4, rtol=0)
+
+
+def test_the_lean_distribution_is_sb3_contribs():
+    generator = torch.Generator().manual_seed(0)
+    logits = torch.randn(2, 5, generator=generator).repeat(4000, 1).requires_grad_()
+    masks = np.tile([[False, True, True, False, True], [True, False, False, False, False]], (4000, 1))
+    ours, theirs = (kind(5).proba_distribution(logits) for kind in (LeanDistribution, MaskableCategoricalDistribution))
+    for distribution in (ours, theirs):
+        distribution.apply_masking(masks)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        actions = ours.sample()
+    assert masks[np.arange(8000), actions].all() and torch.equal(ours.mode(), theirs.mode())
+    torch.testing.assert_close(actions[::2].bincount() / 4000, theirs.distribution.probs[0], atol=0.03, rtol=0)
+    results = [each.log_prob(actions) + 2 * each.entropy() for each in (ours, theirs)]
+    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*(torch.autograd.grad(result.sum(), logits) for result in results))
+
+
+def test_muon_within_sb3_learns_and_resumes(tmp_path):
+    settings = {"tables": 128, "rollout": 4, "width": 32, "optimiser": "muon", "opponents": "random"}
+    run = train("ClimbCards-v0", steps=8000, callback=lambda run: run.steps < 2000, **settings).resume()
+    assert evaluate(run, "ClimbCards-v0", "random", deals=1000).win_rate_ci95[0] > 0.4
+    moments = MaskablePPO.load(run.folder / "model.zip").policy.optimizer.state.values()
+    assert sum("momentum" in state for state in moments) == 4  # two hidden matrices each, in the actor and the critic
