@@ -19,7 +19,7 @@ from cardgym.envs.registry import load_game
 from ..networks.selfplay import Policy
 from ..networks.turns import Turns
 from ..networks.weights import Shape
-from .sb3_distribution import ILLEGAL
+from .lean_ppo import ILLEGAL
 
 
 def _turns(actor: Policy, obs: Tensor, masks: Array | Tensor | None) -> Turns:

@@ -5,62 +5,32 @@ from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.utils import ConstantSchedule
-from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
-from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import nn
 
 from cardgym.envs.engine.chance import seed_key
-from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.memory import Memory
 
 from ..networks.mlp import MlpAgent
 from ..networks.selfplay import Policy
 from ..networks.weights import as_arrays, as_mlp, load_widened, under
-from ..sb3 import make_vec_env
 from ..trained import TrainedAgent
+from .lean_ppo import LeanPPO
 from .masked_dqn import MaskedDQN
 from .muon import MuonAndAdam
-from .pools import OwnSnapshots, pool_with
-from .sb3_distribution import LeanDistribution
+from .pools import OwnSnapshots
+from .sb3_env import training_env
 from .sb3_policies import ActorCritic, QPolicy
-from .settings import Reward, Settings, one_or_each
-from .shaping import shaped
+from .settings import Settings
 from .starting import Start, shape_of
 from .trainer import Trainer
 
 _CRITICS = ("critic.", "mlp_extractor.value_net.", "value_net.")  # where the two policies keep theirs
-
-
-class _Shaped(VecEnvWrapper):
-    """The environment with a user's rewards."""
-
-    def __init__(self, env: VecEnv, reward: Reward, scale: float) -> None:
-        super().__init__(env)
-        self.reward, self.scale = reward, scale
-
-    def reset(self) -> Array:
-        self.obs = np.asarray(self.venv.reset())
-        return self.obs
-
-    def step_async(self, actions: Array) -> None:
-        self.actions = actions
-        self.venv.step_async(actions)
-
-    def step_wait(self) -> VecEnvStepReturn:
-        obs, rewards, done, infos = self.venv.step_wait()
-        next_obs = np.array(obs)
-        for table in np.flatnonzero(done):
-            next_obs[table] = infos[table]["terminal_observation"]
-        rewards = shaped(self.reward, rewards, self.obs, self.actions, next_obs, done) * self.scale
-        self.obs = np.asarray(obs)
-        return obs, rewards.astype(np.float32), done, infos
 
 
 class _Sb3Trainer(Trainer):
@@ -74,7 +44,7 @@ class _Sb3Trainer(Trainer):
         kept = settings.tables * settings.rollout + (settings.buffer_size if settings.algo == "dqn" else 0)
         Memory().require(kept * 8 * (game.layout.size + game.actions), f"{kept:,} stored decisions")
         self.own_snapshots = OwnSnapshots()
-        env = self._environment()
+        env = training_env(settings, self.own_snapshots)
         if self.shape.is_plain:
             network = {"net_arch": [settings.width] * settings.layers, "activation_fn": nn.ReLU}
         else:
@@ -90,16 +60,6 @@ class _Sb3Trainer(Trainer):
         self.model.num_timesteps = steps_done
         self.model.set_logger(Logger(None, []))
         self.network, self.optimisers = self.model.policy, [self.model.policy.optimizer]
-
-    def _environment(self) -> VecEnv:
-        settings = self.settings
-        opponents = pool_with(self.own_snapshots, settings.pool) if settings.pool else one_or_each(settings.opponents)
-        arguments = {"opponents": opponents, "illegal_action": "raise", "threads": settings.threads}
-        env = make_vec_env(settings.env, settings.tables, **arguments | dict(settings.rules))
-        if settings.reward:
-            return _Shaped(env, settings.reward, settings.reward_scale)
-        env.reward_scale, env.brief_infos = settings.reward_scale, True
-        return env
 
     def optimiser_arguments(self) -> dict[str, object]:
         optimiser = MuonAndAdam if self.settings.optimiser == "muon" else torch.optim.Adam
@@ -148,11 +108,6 @@ def _linear_layers(*modules: nn.Module) -> nn.Sequential:
     return nn.Sequential(*(module for module in modules if isinstance(module, nn.Linear)))
 
 
-class _QuietPPO(MaskablePPO):
-    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: Array | None = None) -> None:
-        """SB3 would look through every table's info for its own log, which is not kept."""
-
-
 class Ppo(_Sb3Trainer):
     model: MaskablePPO
     own_policy, adam_epsilon = ActorCritic, 1e-5
@@ -160,9 +115,7 @@ class Ppo(_Sb3Trainer):
     def build(self, **common: Any) -> MaskablePPO:
         settings = self.settings
         advantages = {"gae_lambda": settings.gae_lambda, "vf_coef": settings.value_weight}
-        model = _QuietPPO(n_steps=settings.rollout, **advantages | self.update_arguments() | common)
-        model.policy.action_dist = LeanDistribution(settings.game.actions)  # `model.zip` loads with SB3's own
-        return model
+        return LeanPPO(n_steps=settings.rollout, **advantages | self.update_arguments() | common)
 
     def update_arguments(self) -> dict[str, object]:
         """Advantages are divided by their spread within a minibatch, which a single decision does not have."""

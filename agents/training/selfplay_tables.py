@@ -12,6 +12,7 @@ from cardgym.envs.views.seats import BatchSeats
 
 from ..agent import Agent
 from ..networks.turns import as_tensor
+from .choices import play_to_next_choice
 from .settings import Reward
 from .shaping import shaped
 
@@ -79,15 +80,10 @@ class TablesWithPool(Tables):
         return payoffs, done
 
     def _play(self, actions: Tensor, where: Tensor | None) -> tuple[Tensor, Tensor]:
-        """The engine cannot play the forced turns here, since an agent with memory must see its own."""
-        batch, stepped = self.batch, np.ones(self.batch.size, bool) if where is None else where.numpy()
+        stepped = np.ones(self.batch.size, bool) if where is None else where.numpy()
         payoffs = self.seats.step(actions.numpy(), stepped).copy()
-        while True:
-            pools_turn, replies = self.seats.choose()
-            forced = stepped & ~pools_turn & (batch.to_act != OVER) & (np.count_nonzero(batch.mask, axis=1) == 1)
-            if not (pools_turn | forced).any():
-                return torch.from_numpy(payoffs), torch.from_numpy(batch.to_act == OVER)
-            payoffs += self.seats.step(np.where(forced, batch.mask.argmax(axis=1), replies), pools_turn | forced)
+        payoffs += play_to_next_choice(self.seats, stepped)
+        return torch.from_numpy(payoffs), torch.from_numpy(self.batch.to_act == OVER)
 
     def _deal(self, where: Tensor) -> None:
         """An episode that ends before the network's first turn has nothing to teach it, so another is dealt."""

@@ -9,7 +9,7 @@ from stable_baselines3.common.logger import Logger
 
 from cardgym.agents import evaluate, load_agent, train
 from cardgym.agents.training.defaults import settings_from
-from cardgym.agents.training.sb3_distribution import LeanDistribution
+from cardgym.agents.training.lean_ppo import LeanDistribution
 from cardgym.agents.training.sb3_trainers import TRAINERS, A2c, Dqn, Ppo
 from cardgym.envs import ENV_IDS, TableBatch
 

@@ -1,8 +1,11 @@
-"""sb3-contrib's masked distribution, with the same numbers for less work."""
+"""sb3-contrib's MaskablePPO with the same numbers for less work. Its `model.zip` loads as a plain one."""
 
 from functools import cached_property
+from typing import Any
 
 import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.distributions import MaskableCategorical, MaskableCategoricalDistribution
 from torch import Tensor
 
@@ -51,3 +54,27 @@ class LeanDistribution(MaskableCategoricalDistribution):
 
     def mode(self) -> Tensor:
         return self._columns.argmax(dim=0)
+
+
+class _LeanBuffer(MaskableRolloutBuffer):
+    """SB3's copies a rollout to put it in the order of the tables, and each minibatch again to make it a tensor."""
+
+    @staticmethod
+    def swap_and_flatten(arr: Array) -> Array:
+        return arr.reshape(arr.shape[0] * arr.shape[1], -1)  # minibatches are drawn at random, so any order will do
+
+    def to_torch(self, array: Array, copy: bool = True) -> Tensor:
+        return torch.as_tensor(array, device=self.device)
+
+
+class LeanPPO(MaskablePPO):
+    """Collecting and learning are MaskablePPO's own. The parts that are swapped are none that it saves."""
+
+    def _setup_model(self) -> None:
+        super()._setup_model()
+        spaces = self.observation_space, self.action_space
+        self.rollout_buffer = _LeanBuffer(self.n_steps, *spaces, self.device, self.gae_lambda, self.gamma, self.n_envs)
+        self.policy.action_dist = LeanDistribution(self.rollout_buffer.mask_dims)
+
+    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: Array | None = None) -> None:
+        """SB3 would look through every table's info for its own log, which is not kept."""
