@@ -9,6 +9,11 @@ from .heuristics import Largest, Smallest
 PRETRAINED = Path(__file__).with_name("pretrained")
 
 _SCALE = {"reward_scale": 1.0}
-DEFAULTS: SettingsByAlgo = {"ppo": _SCALE, "a2c": _SCALE, "dqn": _SCALE, "selfplay": _SCALE}
+DEFAULTS: SettingsByAlgo = {
+    "ppo": _SCALE | {"steps": 1_200_000, "width": 64, "tables": 1024, "rollout": 8, "gae_lambda": 0.95},
+    "a2c": _SCALE,
+    "dqn": _SCALE,
+    "selfplay": _SCALE,
+}
 
 register_agents("ClimbCards-v0", {"smallest": Smallest, "largest": Largest}, DEFAULTS, pretrained=PRETRAINED)

@@ -13,6 +13,15 @@ from .rlcard import RLCard
 PRETRAINED = Path(__file__).with_name("pretrained")
 HEURISTICS = {"planner": Planner, "smallest": Smallest, "largest": Largest, "rlcard": RLCard}
 _REWARD_SCALES = {None: 0.12, "points": 0.35, "win": 0.7}  # by `scoring`, which the game with the auction lacks
+_PPO = {
+    "steps": 2_000_000,
+    "tables": 1024,
+    "epochs": 1,
+    "optimiser": "muon",
+    "learning_rate": 4e-3,
+    "entropy": 0.03,
+    "final_entropy": 0.01,
+}
 _ON_A_GPU = {
     "steps": 10**9,
     "tables": 32_768,
@@ -27,13 +36,15 @@ _ON_A_GPU = {
 
 def defaults(game: Game, device: str) -> SettingsByAlgo:
     scale = {"reward_scale": _REWARD_SCALES[game.rules.get("scoring")]}
-    # Among `planner`s a beginner wins only as a peasant whose partner goes out, so it would learn to pass.
+    # These two learn slowly. Among `planner`s a beginner wins only as a peasant whose partner goes out, so
+    # it would learn to pass.
     within_reach = scale | {"opponents": ["smallest"]}
     selfplay = scale | {"steps": 50_000_000, "tables": 4096, "rollout": 16, "threads": 2}
     return {
-        "ppo": within_reach | {"steps": 1_000_000, "epochs": 1, "batch_size": 512},
+        "ppo": scale | _PPO,
         "a2c": within_reach | {"steps": 1_000_000},
         "dqn": within_reach | {"steps": 500_000},
+        "imitate": {"steps": 2_000_000, "tables": 1024},
         "selfplay": selfplay if device == "cpu" else selfplay | _ON_A_GPU,
     }
 

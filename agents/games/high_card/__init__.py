@@ -18,6 +18,7 @@ def defaults(game: Game, device: str) -> SettingsByAlgo:
         "ppo": scale | {"steps": 3_000_000, "entropy": 0.02, "final_entropy": 0.0},
         "a2c": scale,
         "dqn": scale,
+        "imitate": {"steps": 7_000_000, "width": 192, "layers": 3},
         "selfplay": scale
         | {"steps": 8_000_000, "width": 64, "magnet": 0.3, "barrier": 1e-3, "entropy": 0.01, "final_entropy": 0.003},
     }
