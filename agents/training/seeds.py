@@ -1,6 +1,7 @@
 """`train_seeds`: one run for each seed, one after another or side by side, and their mean."""
 
 import multiprocessing
+import pickle
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from typing import Any, TypeAlias
 from cardgym.envs.errors import InputError, check_int, quoted
 from cardgym.envs.plugins import import_plugin
 
+from ..agent import AgentSpec
 from ..evaluation.intervals import Interval
 from ..evaluation.match import Evaluation, Progress, evaluate
 from ..files import PathName
@@ -111,8 +113,11 @@ def train_seeds(
     if workers is None:
         workers = max(1, cores() // usual.threads) if usual.device == "cpu" else 1
     workers = min(check_int("workers", workers, 1, MAX_SEEDS), len(seeds))
+    if workers > 1:
+        _check_pickles(settings | {"callback": callback})
     folder = new_folder(out, usual.env, None)
-    jobs = {seed: _Job(given | {"seed": seed, "out": folder / f"s{seed}"}, callback) for seed in seeds}
+    scored = usual.env, usual.game.rules, one_or_each(usual.opponents), final_deals(usual)
+    jobs = {seed: _Job(*scored, settings | {"seed": seed, "out": folder / f"s{seed}"}, callback) for seed in seeds}
     shares = dict.fromkeys(seeds, 0.0)
 
     def report(seed: int, share: float) -> None:
@@ -139,6 +144,14 @@ def _checked_seeds(seeds: Iterable[int]) -> list[int]:
     return found
 
 
+def _check_pickles(arguments: Mapping[str, object]) -> None:
+    for name, value in arguments.items():
+        try:
+            pickle.dumps(value)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise InputError(f"{name} cannot be sent to another process ({error}): use workers=1") from None
+
+
 def _summed_up(folder: Path, outcomes: Mapping[int, Outcome]) -> SeedRuns:
     scores = {seed: score for seed, score in outcomes.items() if isinstance(score, Evaluation)}
     errors = {seed: error for seed, error in outcomes.items() if isinstance(error, Exception)}
@@ -154,8 +167,12 @@ def _summed_up(folder: Path, outcomes: Mapping[int, Outcome]) -> SeedRuns:
 
 @dataclass
 class _Job:
-    """One seed: the arguments of `train`."""
+    """One seed: the game, what it is scored against, and the arguments of `train`."""
 
+    env_id: str
+    rules: dict[str, Any]
+    opponents: AgentSpec | list[AgentSpec]
+    deals: int
     arguments: dict[str, Any]
     callback: Callback | None
 
@@ -164,11 +181,9 @@ class _Job:
             report(run.progress)
             return self.callback(run) if self.callback else None
 
-        arguments = dict(self.arguments)
         try:
-            settings = settings_from({name: value for name, value in arguments.items() if name != "out"})
-            run = train(arguments.pop("env"), callback=watch, **arguments)
-            return evaluate(run, settings.env, one_or_each(settings.opponents), final_deals(settings), **settings.rules)
+            run = train(self.env_id, callback=watch, **self.arguments)
+            return evaluate(run, self.env_id, self.opponents, self.deals, **self.rules)
         except Exception as error:
             return error
 
@@ -206,7 +221,7 @@ def _side_by_side(
                 pipe.close()  # which tells its process to save and stop
             for _, process in running.values():
                 process.join()
-    if len(outcomes) < len(jobs):
+    if asked.is_set():
         raise KeyboardInterrupt
     return outcomes
 

@@ -1,5 +1,6 @@
 """Settings as a run stores them, and what may change when it is resumed."""
 
+import dataclasses
 import re
 import warnings
 from collections.abc import Mapping
@@ -52,13 +53,11 @@ def resumed_settings(folder: Path, stored: Json, given: Mapping[str, object]) ->
     if stored.get("algo") == "cfr":
         raise InputError(f"{folder} is a solver's run, which cannot be resumed")
     module = stored.pop(_MODULE, None)
-    if isinstance(network := stored.get("network", MLP), str) and network not in network_names():
-        raise InputError(f"{folder} has {how_to_register(network, module)}. In Python, pass it again as network=")
     if stored.get("algo") in SB3:
         stored = {name: value for name, value in _SB3_AT_FIRST.items() if name in names_for(stored["algo"])} | stored
     if _objects(stored.get("init")):
         stored["init"], given = None, {name: value for name, value in given.items() if name != "init"}
-    stored |= _passed_again(folder, stored, given)
+    stored |= _passed_again(folder, stored, given, module)
 
     before = settings_from(stored)
     rules = given.get("rules", {})
@@ -71,25 +70,27 @@ def resumed_settings(folder: Path, stored: Json, given: Mapping[str, object]) ->
     return settings_from(stored | new_budget | given)
 
 
-def _passed_again(folder: Path, stored: Json, given: Mapping[str, object]) -> dict[str, object]:
+def _passed_again(folder: Path, stored: Json, given: Mapping[str, object], module: object) -> dict[str, object]:
     """The settings that the stored file cannot supply: objects, and modules, which a stored file never imports."""
-    again = {name: _objects(stored.get(name)) + _imports(stored.get(name)) for name in _MAY_BE_OBJECTS}
-    if not _objects(stored.get("opponents")):  # opponents are the one exception: they are imported, and it is said
-        for spec in again.pop("opponents") if "opponents" not in given else ():
-            module = spec.partition(":")[0]
-            warnings.warn(f"{folder} names the opponent {spec}, so the module {module} is imported", stacklevel=2)
-        again.pop("opponents", None)
-    if missing := [f"{name} ({', '.join(names)})" for name, names in again.items() if names and name not in given]:
+    needed = {name: _objects(stored.get(name)) + _imports(stored.get(name)) for name in _MAY_BE_OBJECTS}
+    needed["opponents"] = _objects(stored.get("opponents"))  # the one exception: their modules are named, and imported
+    missing = [f"{name} ({', '.join(names)})" for name, names in needed.items() if names and name not in given]
+    if isinstance(network := stored.get("network", MLP), str) and network not in network_names():
+        missing.append(how_to_register(network, module))
+    if missing:
         raise InputError(
             f"{folder} was trained with Python code, which a run does not store. "
             f"Pass these again, as in Run(folder).resume(...): {'; '.join(missing)}"
         )
-    return {name: given[name] for name, names in again.items() if names}
+    for spec in _imports(stored.get("opponents")) if "opponents" not in given else ():
+        imported = spec.partition(":")[0]
+        warnings.warn(f"{folder} names the opponent {spec}, so the module {imported} is imported", stacklevel=2)
+    return {name: given[name] for name, names in needed.items() if names}
 
 
 def readable_settings(stored: Json) -> Settings:
     """A stored run's settings to look at: nothing is loaded or imported, and an object stands as its name."""
-    values = {name: value for name, value in stored.items() if name in names_for(stored.get("algo", ""))}
+    values = {each.name: stored[each.name] for each in dataclasses.fields(Settings) if each.name in stored}
     if stored.get("algo") in SB3:
         values = _SB3_AT_FIRST | values
     for name in values.keys() & {*_MAY_BE_OBJECTS, "init"}:

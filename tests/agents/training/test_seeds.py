@@ -10,6 +10,7 @@ import pytest
 from cardgym.agents import Run, evaluate, plot_runs, train, train_seeds
 from cardgym.agents.runs.across_seeds import student
 from cardgym.agents.training import seeds
+from cardgym.envs import InputError
 
 C = "ClimbCards-v0"
 TINY = {"tables": 32, "rollout": 4, "width": 16, "threads": 1, "steps": 256}
@@ -46,6 +47,11 @@ def test_a_seed_that_fails_stops_no_other():
         study = train_seeds(C, [0, 1], callback=lambda run: 1 / run.settings.seed, **TINY)
     assert [run.settings.seed for run in study] == [1] and study.failed == {0: "division by zero"}
     assert study.payoff == study.scores[0].payoff and study.payoff_ci95 is None
+
+
+def test_what_cannot_go_to_a_worker_is_named():
+    with pytest.raises(InputError, match="reward cannot be sent to another process"):
+        train_seeds(C, [0, 1], workers=2, reward=lambda rewards, *_: rewards, **TINY)
 
 
 def test_ctrl_c_stops_all_the_seeds():
