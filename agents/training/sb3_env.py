@@ -1,5 +1,7 @@
 """The environment in which SB3's algorithms train."""
 
+from typing import Any
+
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
@@ -28,10 +30,22 @@ def training_env(settings: Settings, own_snapshots: OwnSnapshots) -> VecEnv:
 
 
 class _Choosers(Learners):
-    """Learners that are asked only when they have a choice."""
+    """Learners whose forced turns are played for them, but for an episode's first: each episode needs a real step."""
+
+    _dealing = False
+
+    def reset(self, *arguments: Any, **keywords: Any) -> None:
+        self._dealing = True
+        try:
+            super().reset(*arguments, **keywords)
+        finally:
+            self._dealing = False
 
     def _play_opponents(self) -> None:
-        self.payoffs += play_to_next_choice(self._seats, ~self.ended)
+        if self._dealing:
+            super()._play_opponents()
+        else:
+            self.payoffs += play_to_next_choice(self._seats, ~self.ended)
 
 
 class _Shaped(VecEnvWrapper):
