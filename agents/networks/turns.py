@@ -65,7 +65,7 @@ class Turns:
 
     def log_softmax(self, logits: Tensor) -> Tensor:
         largest = logits.new_full((len(self),), -torch.inf).scatter_reduce(0, self.rows, logits.detach(), "amax")
-        shifted = logits - largest[self.rows]
+        shifted = logits - largest.index_select(0, self.rows)
         return shifted - self.total(shifted.exp()).log().index_select(0, self.rows)
 
     def sample(self, log_probabilities: Tensor, generator: torch.Generator | None = None) -> Tensor:

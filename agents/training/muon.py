@@ -4,9 +4,12 @@
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
+
+from .crew import Map
 
 MOMENTUM, DECAY = 0.9, 0.01
 SMALLEST_SIDE = 32  # a thinner matrix is taken for a head
@@ -22,6 +25,7 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     return x.T if tall else x
 
 
+@torch.no_grad()
 def _muon_step(matrix: Tensor, state: dict[str, Tensor], rate: float) -> None:
     if matrix.grad is None:  # frozen, or not used
         return
@@ -40,11 +44,11 @@ class Muon(torch.optim.Optimizer):
     def __init__(self, matrices: Iterable[Tensor], lr: float) -> None:
         super().__init__([{"params": list(matrices)}], {"lr": lr})
 
-    @torch.no_grad()
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
+    def step(self, closure: None = None, each: Map = map) -> None:  # type: ignore[override]
+        """`each` may spread the matrices over threads."""
         for group in self.param_groups:
-            for matrix in group["params"]:
-                _muon_step(matrix, self.state[matrix], group["lr"])
+            states = [self.state[matrix] for matrix in group["params"]]
+            list(each(partial(_muon_step, rate=group["lr"]), group["params"], states))
 
 
 class MuonAndAdam(torch.optim.Adam):
@@ -61,10 +65,10 @@ class MuonAndAdam(torch.optim.Adam):
         super().step()
 
 
-def muon_and_adam(parameters: Sequence[Tensor], matrices: Sequence[Tensor]) -> list[torch.optim.Optimizer]:
+def muon_and_adam(parameters: Sequence[Tensor], matrices: Sequence[Tensor]) -> tuple[Muon, torch.optim.Adam]:
     """Muon for these of the parameters, and Adam for the others. `set_rates` gives each its rate."""
     others = [parameter for parameter in parameters if all(parameter is not matrix for matrix in matrices)]
-    return [Muon(matrices, 0.0), torch.optim.Adam(others, 0.0)]
+    return Muon(matrices, 0.0), torch.optim.Adam(others, 0.0, fused=True)
 
 
 def set_rates(optimisers: Sequence[torch.optim.Optimizer], rates: Sequence[float], share: float) -> None:

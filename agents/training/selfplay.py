@@ -1,6 +1,7 @@
 """Masked PPO in self-play. One network plays every seat, and learns from every seat's decisions."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -16,8 +17,9 @@ from ..networks.selfplay import Critic, Policy
 from ..networks.turns import Turns, as_tensor
 from ..networks.weights import load_widened, under
 from ..trained import TrainedAgent
+from .crew import Map, crew, share_sizes
 from .distributed import Distributed
-from .muon import muon_and_adam, set_rates
+from .muon import Muon, muon_and_adam, set_rates
 from .pools import OwnSnapshots, pool_with
 from .selfplay_tables import Tables, TablesWithPool
 from .settings import Settings
@@ -60,6 +62,9 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 class SelfPlay(Trainer):
+    optimisers: tuple[Muon, torch.optim.Adam]
+    shares: list[Tables]  # one for each thread of the crew
+
     def __init__(self, settings: Settings, team: Distributed, steps_done: int) -> None:
         self.settings, self.team, game = settings, team, settings.game
         if settings.pool and settings.device != "cpu":
@@ -77,19 +82,23 @@ class SelfPlay(Trainer):
         self.magnet = copy.deepcopy(self.policy, shared).requires_grad_(False).eval() if settings.magnet else None
         parts = {"policy": self.policy, "critic": self.critic, "magnet": self.magnet}
         self.network = nn.ModuleDict({name: part for name, part in parts.items() if part}).to(self.device)
-        self.trained = [*self.policy.parameters(), *self.critic.parameters()]
+        self.trained = [each for part in (self.policy, self.critic) for each in part.parameters() if each.requires_grad]
         self.optimisers = muon_and_adam(self.trained, self.policy.hidden_matrices() + self.critic.hidden_matrices())
 
-        # Each process has its own deals, and so has a run each time that it is resumed.
-        seed = seed_key(settings.seed, "training", steps_done, team.rank)
-        self.random = torch.Generator(self.device).manual_seed(seed)
-        where = {"dtype": encoder.dtype, "threads": settings.threads, "device": memory.device}
-        self.batch = TableBatch(game.id, settings.tables, seed, **where | game.rules)
-        self.own_snapshots, self.tables = OwnSnapshots(), Tables(self.batch, settings.reward)
-        if settings.pool:
-            pool = agent_for(pool_with(self.own_snapshots, settings.pool), game)
-            self.tables = TablesWithPool(self.batch, settings.reward, pool, settings.pool_share, seed)
+        self.own_snapshots, self.shares = OwnSnapshots(), []
+        for number, size in enumerate(sizes := share_sizes(settings)):
+            # Each process and thread has its own deals, and so has a run each time that it is resumed.
+            seed = seed_key(settings.seed, "training", steps_done, team.rank, number)
+            where = {"dtype": encoder.dtype, "threads": settings.threads // len(sizes), "device": memory.device}
+            self.shares.append(self._tables(TableBatch(game.id, size, seed, **where | game.rules), seed))
         self.warm = False
+
+    def _tables(self, batch: TableBatch, seed: int) -> Tables:
+        settings, draws = self.settings, torch.Generator(self.device).manual_seed(seed)
+        if not settings.pool:
+            return Tables(batch, settings.reward, draws)
+        pool = agent_for(pool_with(self.own_snapshots, settings.pool), settings.game)
+        return TablesWithPool(batch, settings.reward, draws, pool, settings.pool_share, seed)
 
     def start_from(self, start: Start) -> None:
         critic = under("critic.", start.networks)
@@ -108,46 +117,51 @@ class SelfPlay(Trainer):
             return log_probabilities, self.critic(trunk, secrets, roles)
 
     @torch.no_grad()
-    def decide(self) -> Step:
-        batch, players = self.batch, self.settings.game.players
+    def decide(self, tables: Tables) -> Step:
+        batch, players = tables.batch, self.settings.game.players
         obs = as_tensor(batch.obs)
         turns = self.encoder(obs, as_tensor(batch.mask))
         secrets, roles = self.encoder.for_critic(obs, as_tensor(batch.reveal()))
         log_probabilities, values = self.forward(turns, secrets, roles)
         seats = (as_tensor(batch.to_act)[:, None] + torch.arange(players, device=self.device)) % players
-        chosen = turns.sample(log_probabilities, self.random)
+        chosen = turns.sample(log_probabilities, tables.draws)
         by_seat = torch.empty_like(values).scatter_(1, seats, values)
         return Step(turns, secrets, roles, seats, by_seat, chosen, log_probabilities[chosen])
 
-    def warm_up(self) -> Step:
+    def warm_up(self, tables: Tables) -> None:
         """Bring the tables to different depths of a hand, so that no minibatch is all first moves."""
-        self.tables.start()
-        depths = torch.randint(WARM_UP_STEPS, (self.settings.tables,), generator=self.random, device=self.device)
+        tables.start()
+        depths = torch.randint(WARM_UP_STEPS, (tables.batch.size,), generator=tables.draws, device=self.device)
         for depth in range(WARM_UP_STEPS):
-            step = self.decide()
-            self.tables.advance(step.turns.actions[step.chosen], depths > depth)
-        self.warm = True
-        return self.decide()
+            step = self.decide(tables)
+            tables.advance(step.turns.actions[step.chosen], depths > depth)
 
-    def update(self, progress: float) -> tuple[int, dict[str, float]]:
+    def play(self, tables: Tables) -> list[tuple[Step, Tensor]]:
+        """A rollout at these tables: each step, with its advantages."""
         settings = self.settings
-        set_rates(self.optimisers, (settings.muon_rate, settings.learning_rate), 1 - progress)
-
-        self.policy.eval()  # a user's network may have dropout
-        steps, rewards, done = [self.decide() if self.warm else self.warm_up()], [], []
+        if not self.warm:
+            self.warm_up(tables)
+        steps, rewards, done = [self.decide(tables)], [], []
         for _ in range(settings.rollout):
-            payoffs, ended = self.tables.step(steps[-1].turns.actions[steps[-1].chosen])
+            payoffs, ended = tables.step(steps[-1].turns.actions[steps[-1].chosen])
             rewards.append(payoffs * settings.reward_scale)
             done.append(ended)
-            steps.append(self.decide())
+            steps.append(self.decide(tables))
         values = torch.stack([step.values for step in steps])
         gains = advantages(values, torch.stack(rewards), torch.stack(done), settings.gamma, settings.gae_lambda)
+        return list(zip(steps[:-1], gains, strict=True))
 
-        self.policy.train()
-        figures = []
-        for _ in range(settings.epochs):
-            for t in torch.randperm(settings.rollout, generator=self.random, device=self.device).tolist():
-                figures.append(self.learn(steps[t], gains[t], settings.entropy_at(progress)))
+    def update(self, progress: float) -> tuple[int, dict[str, float]]:
+        settings, figures = self.settings, []
+        set_rates(self.optimisers, (settings.muon_rate, settings.learning_rate), 1 - progress)
+        with crew(len(self.shares), settings.threads) as each:
+            self.policy.eval()  # a user's network may have dropout
+            minibatches = list(zip(*each(self.play, self.shares), strict=True))
+            self.warm = True
+            self.policy.train()
+            for _ in range(settings.epochs):
+                for t in torch.randperm(settings.rollout, generator=self.shares[0].draws, device=self.device).tolist():
+                    figures.append(self.learn(minibatches[t], settings.entropy_at(progress), each))
         if self.magnet:
             for slow, fast in zip(self.magnet.parameters(), self.policy.parameters(), strict=True):
                 slow.lerp_(fast.detach(), MAGNET_SPEED)
@@ -155,14 +169,32 @@ class SelfPlay(Trainer):
         made = settings.tables * settings.rollout * self.team.size
         return made, dict(zip(["loss", "value_loss", "entropy"], means, strict=True))
 
-    def learn(self, step: Step, gains: Tensor, entropy_weight: float) -> Tensor:
+    def learn(self, minibatch: Sequence[tuple[Step, Tensor]], entropy_weight: float, each: Map = map) -> Tensor:
+        """One step of the optimisers, on the mean of the shares' gradients. Returns the mean of their figures."""
+
+        def differentiate(part: tuple[Step, Tensor]) -> tuple[Tensor, tuple[Tensor | None, ...]]:
+            figures = self.losses(*part, entropy_weight) / len(minibatch)
+            return figures.detach(), torch.autograd.grad(figures[0], self.trained, allow_unused=True)
+
+        figures, gradients = zip(*each(differentiate, minibatch), strict=True)
+        for parameter, first, *others in zip(self.trained, *gradients, strict=True):
+            parameter.grad = None if first is None else sum(others, first).contiguous()
+        self.team.average([parameter.grad for parameter in self.trained if parameter.grad is not None])
+        nn.utils.clip_grad_norm_(self.trained, 1.0)
+        muon, adam = self.optimisers
+        muon.step(each=each)
+        adam.step()
+        return torch.stack(figures).sum(0)
+
+    def losses(self, step: Step, gains: Tensor, entropy_weight: float) -> Tensor:
+        """The whole loss, the critic's loss and the entropy."""
         settings, turns = self.settings, step.turns
         log_probabilities, values = self.forward(turns, step.secrets, step.roles)
         probabilities = log_probabilities.exp()
 
         own = gains.gather(1, step.seats[:, :1]).squeeze(1)
         own = (own - own.mean()) / (own.std(correction=0) + 1e-8) if len(own) > 1 else own
-        ratio = (log_probabilities[step.chosen] - step.log_probabilities).exp()
+        ratio = (log_probabilities.index_select(0, step.chosen) - step.log_probabilities).exp()
         policy_loss = -torch.min(own * ratio, own * ratio.clamp(1 - settings.clip, 1 + settings.clip)).mean()
         value_loss = (values - (step.values + gains).gather(1, step.seats)).square().mean() / 2
         entropy = -(probabilities * log_probabilities).sum() / len(turns)
@@ -173,14 +205,7 @@ class SelfPlay(Trainer):
             loss = loss + settings.magnet * (probabilities * drift).sum() / len(turns)
         if settings.barrier:  # unlike the entropy's, its gradient does not vanish with an action's probability
             loss = loss - settings.barrier * log_probabilities.sum() / len(turns)
-
-        self.network.zero_grad()
-        loss.backward()
-        self.team.average([parameter.grad for parameter in self.trained if parameter.grad is not None])
-        nn.utils.clip_grad_norm_(self.trained, 1.0)
-        for optimiser in self.optimisers:
-            optimiser.step()
-        return torch.stack([loss, value_loss, entropy]).detach()
+        return torch.stack([loss, value_loss, entropy])
 
     def agent(self) -> TrainedAgent:
         return self.policy.agent(samples=self.settings.game.bluffing)

@@ -24,8 +24,9 @@ def _on_host(array: Array | Tensor) -> Array:
 class Tables:
     """The network plays every seat."""
 
-    def __init__(self, batch: TableBatch, reward: Reward | None) -> None:
+    def __init__(self, batch: TableBatch, reward: Reward | None, draws: torch.Generator) -> None:
         self.batch, self.reward = batch, reward
+        self.draws = draws  # for the network's actions at these tables
 
     def start(self) -> None:
         """Get ready for the first decision."""
@@ -64,8 +65,10 @@ class Tables:
 class TablesWithPool(Tables):
     """A share of the seats goes to the pool, for an episode at a time. The network keeps one at every table."""
 
-    def __init__(self, batch: TableBatch, reward: Reward | None, pool: Agent, share: float, seed: int) -> None:
-        super().__init__(batch, reward)
+    def __init__(
+        self, batch: TableBatch, reward: Reward | None, draws: torch.Generator, pool: Agent, share: float, seed: int
+    ) -> None:
+        super().__init__(batch, reward, draws)
         self.seats, self.pool = BatchSeats(batch), pool.fork()
         self.pool.seed(seed_key(seed, "pool"))
         self.random = np.random.default_rng(seed_key(seed, "seats"))

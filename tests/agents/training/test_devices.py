@@ -71,10 +71,10 @@ def test_bfloat16_is_used_only_where_the_card_has_it(monkeypatch, capability, ex
 def test_the_magnet_runs_at_the_precision_of_the_policy(monkeypatch):
     trainer = SelfPlay(settings_from({"env": "HighCard-v0", "algo": "selfplay", "tables": 4}), Distributed(), 0)
     monkeypatch.setattr(trainer, "precision", lambda: torch.autocast("cpu", torch.bfloat16))
-    step, seen = trainer.decide(), []
+    step, seen = trainer.decide(trainer.shares[0]), []
     for network in (trainer.policy, trainer.magnet):
         network.head.register_forward_hook(lambda module, inputs, output: seen.append(output.dtype))
-    trainer.learn(step, torch.zeros(4, 3), 0)
+    trainer.losses(step, torch.zeros(4, 3), 0)
     assert seen == [torch.bfloat16] * 2
 
 
@@ -114,7 +114,7 @@ def test_every_kernel_is_launched_as_a_cubin(env_id, monkeypatch):
         settings_from({"env": env_id, "algo": "selfplay", "tables": 4, "rollout": 1, "threads": 1}), Distributed(), 0
     )
     trainer.update(0)
-    trainer.batch.observe(0)
+    trainer.shares[0].batch.observe(0)
     assert {"deal", "step", "observe", "reveal"} <= {kernel.row.py_func.__name__ for kernel, _ in calls}
 
     cuda, runtime, launches = gpu.load_cuda(), MagicMock(), MagicMock()

@@ -21,7 +21,7 @@ from cardgym.cli import main
 
 rank, update, seen = os.environ["RANK"], SelfPlay.update, {"updates": 0}
 def watched(self, progress):
-    seen.setdefault("deals", torch.tensor(self.batch.obs))
+    seen.setdefault("deals", torch.tensor(self.shares[0].batch.obs))
     if rank == "1" and "DIE" in os.environ and seen["updates"] == 2:
         os._exit(9)
     result = update(self, progress)

@@ -86,10 +86,11 @@ def test_a_killed_run_resumes_with_its_optimiser_and_schedule(tmp_path, monkeypa
 def test_a_resumed_run_gets_new_deals():
     settings = settings_from(TINY | {"env": C} | {"algo": "selfplay"})
     assert not np.array_equal(
-        SelfPlay(settings, Distributed(), 0).batch.obs, SelfPlay(settings, Distributed(), 256).batch.obs
+        SelfPlay(settings, Distributed(), 0).shares[0].batch.obs,
+        SelfPlay(settings, Distributed(), 256).shares[0].batch.obs,
     )
     assert not np.array_equal(
-        SelfPlay(settings, Distributed(), 0).batch.obs, TableBatch("ClimbCards-v0", 32, seed=0).obs
+        SelfPlay(settings, Distributed(), 0).shares[0].batch.obs, TableBatch("ClimbCards-v0", 32, seed=0).obs
     )
     settings = settings_from(TINY | {"env": C})
     assert not np.array_equal(Ppo(settings, 0).model.env.reset(), Ppo(settings, 256).model.env.reset())

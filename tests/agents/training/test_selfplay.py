@@ -1,4 +1,5 @@
 import pickle
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -8,8 +9,10 @@ from cardgym.agents import evaluate, load_agent, train
 from cardgym.agents.games.doudizhu.plan import split
 from cardgym.agents.networks.action_scores import ActionScores
 from cardgym.agents.networks.turns import Turns
+from cardgym.agents.training import crew, selfplay
 from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.distributed import Distributed
+from cardgym.agents.training.generators import Borrowed
 from cardgym.agents.training.muon import orthogonalised
 from cardgym.agents.training.selfplay import SelfPlay, advantages
 from cardgym.envs import ENV_IDS, InputError, Table, TableBatch
@@ -33,8 +36,8 @@ def test_exchanging_the_hidden_hands_changes_the_critic_but_not_the_policy():
     trainer.update(0)
     outputs = []
     for hands in (["334578TJ", "5699QQ2", "KKKAB"], ["334578TJ", "KKKAB56", "99QQ2"]):
-        trainer.batch.deal(hands=hands)
-        step = trainer.decide()
+        trainer.shares[0].batch.deal(hands=hands)
+        step = trainer.decide(trainer.shares[0])
         outputs.append(trainer.forward(step.turns, step.secrets, step.roles))
     (policy, value), (other_policy, other_value) = outputs
     assert policy.std() > 0 and torch.equal(policy, other_policy)
@@ -82,8 +85,44 @@ def test_what_moves_an_action_when_no_action_has_an_advantage(weights, logit, pu
     quiet = {"env": "Niuniu-v0", "tables": 8, "entropy": 0, "value_weight": 0}
     trainer = SelfPlay(settings_from(SMALL | quiet | weights), Distributed(), 0)
     trainer.policy.action_bias.data[0] = logit
-    trainer.learn(trainer.decide(), torch.zeros(8, 3), trainer.settings.entropy)
+    trainer.learn([(trainer.decide(trainer.shares[0]), torch.zeros(8, 3))], trainer.settings.entropy)
     assert -trainer.policy.action_bias.grad[0].item() == pytest.approx(push, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("settings", "sizes"),
+    [
+        ({"threads": 2, "tables": 4097}, [2049, 2048]),
+        ({"threads": 6, "tables": 4096}, [1366, 1365, 1365]),  # with two of torch's threads each
+        ({"threads": 2, "tables": 2000}, [2000]),
+        ({"threads": 2, "tables": 4096, "pool": ["random"]}, [4096]),
+    ],
+)
+def test_the_tables_are_shared_out_among_the_threads(settings, sizes):
+    assert crew.share_sizes(settings_from(SMALL | settings)) == sizes
+
+
+def test_threads_learn_what_one_would_from_the_same_shares(monkeypatch):
+    monkeypatch.setattr(crew, "SMALLEST_SHARE", 16)
+    settings = settings_from(SMALL | {"env": "ClimbCards-v0", "tables": 64, "threads": 2})
+    threaded, in_turn = (SelfPlay(settings, Distributed(), 0) for _ in range(2))
+    in_turn.network.load_state_dict(threaded.network.state_dict())
+    assert not np.array_equal(*(share.batch.obs for share in threaded.shares))
+    with Borrowed(torch.device("cpu"), 1):
+        with monkeypatch.context() as patch:
+            patch.setattr(selfplay, "crew", lambda *_: nullcontext(map))
+            in_turn_figures = in_turn.update(0)
+        assert threaded.update(0) == in_turn_figures
+    np.testing.assert_equal(threaded.state(), in_turn.state())
+
+
+def test_a_minibatch_in_shares_has_the_mean_of_their_gradients(monkeypatch):
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *_: None)
+    trainer = SelfPlay(settings_from(SMALL | {"env": "ClimbCards-v0", "tables": 16}), Distributed(), 0)
+    parts = trainer.play(trainer.shares[0])[:2]
+    expected = torch.autograd.grad(sum(trainer.losses(*part, 0.1)[0] for part in parts) / 2, trainer.trained)
+    trainer.learn(parts, 0.1)
+    torch.testing.assert_close([parameter.grad for parameter in trainer.trained], list(expected))
 
 
 def test_a_game_of_nothing_but_forced_turns_trains():

@@ -1,0 +1,82 @@
+"""Dou Dizhu self-play: its speed on one thread and on several, and how much of its time is matrix products.
+
+python benchmarks/selfplay.py
+python benchmarks/selfplay.py --rival runs/default --minutes 8    # also: the strength reached in a given time
+"""
+
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import torch
+import tyro
+
+from cardgym.agents import evaluate, train
+from cardgym.agents.training import crew
+from cardgym.agents.training.defaults import cores, settings_from
+from cardgym.agents.training.distributed import Distributed
+from cardgym.agents.training.selfplay import SelfPlay
+
+ENV_ID, RULES = "DouDizhuPlay-v0", {"scoring": "win"}
+PRODUCTS = ("aten::mm", "aten::addmm")
+
+
+@dataclass
+class Args:
+    threads: int = cores()
+    updates: int = 8
+    """Timed for each row."""
+    rival: Path | None = None
+    """A run for wins, such as the default one of another release. A new default run is played against it."""
+    minutes: float = 8
+    """That run's budget."""
+
+
+def warm_trainer(threads: int) -> SelfPlay:
+    torch.set_num_threads(threads)
+    trainer = SelfPlay(settings_from({"env": ENV_ID, "rules": RULES, "threads": threads}), Distributed(), 0)
+    trainer.update(0)
+    return trainer
+
+
+def speed(trainer: SelfPlay, updates: int) -> float:
+    began = time.perf_counter()
+    return sum(trainer.update(0)[0] for _ in range(updates)) / (time.perf_counter() - began)
+
+
+def share_of_products(trainer: SelfPlay) -> float:
+    """Of one update's time on one thread: those of the networks and those of Muon."""
+    with torch.profiler.profile() as profile:
+        began = time.perf_counter()
+        trainer.update(0)
+        seconds = time.perf_counter() - began
+    return (
+        float(sum(each.self_cpu_time_total for each in profile.key_averages() if each.key in PRODUCTS)) / 1e6 / seconds
+    )
+
+
+def main(args: Args) -> None:
+    alone = warm_trainer(1)
+    speeds = {"one thread": speed(alone, args.updates)}
+    speeds["one thread, if only its matrix products took time"] = speeds["one thread"] / share_of_products(alone)
+    speeds[f"{args.threads} threads, each with its share of the tables"] = speed(
+        warm_trainer(args.threads), args.updates
+    )
+    with mock.patch.object(crew, "SMALLEST_SHARE", 2**30):
+        speeds[f"{args.threads} threads of torch's own"] = speed(warm_trainer(args.threads), args.updates)
+    print("| self-play | decisions a second | times one thread |\n|---|--:|--:|")
+    for name, value in speeds.items():
+        print(f"| {name} | {value:,.0f} | {value / speeds['one thread']:.2f} |")
+    if args.rival:
+        with tempfile.TemporaryDirectory() as folder:
+            run = train(ENV_ID, rules=RULES, minutes=args.minutes, threads=args.threads, out=folder)
+            score = evaluate(run, ENV_ID, args.rival, seed=1, **RULES)
+            print(
+                f"\n{run.steps:,} decisions in {args.minutes:g} minutes: WP {score.win_rate:.3f} {score.win_rate_ci95}"
+            )
+
+
+if __name__ == "__main__":
+    main(tyro.cli(Args, description=__doc__))
