@@ -2,26 +2,40 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from cardgym.envs.errors import InputError, check_int, quoted
+from cardgym.envs.errors import InputError, check_bool, check_int, quoted
 from cardgym.envs.registry import load_game
 
+from ..agent import AgentSpec
+from ..files import user_path
 from ..loader import agent_for
+from ..runs.snapshots import SNAPSHOTS, snapshot_folders
 from .intervals import Interval
 from .match import MAX_DEALS, Progress, Score, part_of, payoff_scale, per_deal, play_deals, score_of
+from .ratings import Wins
 
 MAX_AGENTS = 32
 
 
 @dataclass(frozen=True)
 class Tournament:
-    """Matrices in the order of `agents`: the row's agent holds one side, and the column's all the other seats.
+    """The result of `tournament`. Lists and matrices are in the order of `agents`.
 
-    `overall` is each row's mean, without its game against itself. `ranking` sorts the names by that payoff, best first.
+    Attributes:
+        env: The game's id.
+        deals: How many deals each pair played.
+        agents: The names.
+        payoff: The mean payoff of the row's agent on one side, with the column's in all the other seats.
+        payoff_ci95: Its 95% intervals. With fewer than 20 deals, every interval is `None`.
+        win_rate: The same for the share of wins.
+        win_rate_ci95: Its 95% intervals.
+        overall: Each row's mean, without its game against itself.
+        ranking: The names by that payoff, best first.
+        ratings: Bradley-Terry ratings on the Elo scale, with a mean of 0. They count wins, whatever their size.
+        ratings_ci95: Their 95% intervals, from resampling the deals.
     """
 
     env: str
@@ -33,30 +47,52 @@ class Tournament:
     win_rate_ci95: list[list[Interval | None]]
     overall: list[Score]
     ranking: list[str]
+    ratings: list[float] = field(default_factory=list)
+    ratings_ci95: list[Interval | None] = field(default_factory=list)
 
     def score(self, row: int, column: int) -> Score:
-        matrices: list[list[list[Any]]] = [self.win_rate, self.win_rate_ci95, self.payoff, self.payoff_ci95]
-        return Score(*(matrix[row][column] for matrix in matrices))
+        """The four figures of one cell."""
+        return Score(
+            self.win_rate[row][column],
+            self.win_rate_ci95[row][column],
+            self.payoff[row][column],
+            self.payoff_ci95[row][column],
+        )
 
 
 def tournament(
-    agents: Sequence[Any] | Mapping[str, Any],
+    agents: Sequence[AgentSpec] | Mapping[str, AgentSpec],
     env_id: str,
     deals: int = 10_000,
     seed: int = 0,
     *,
+    snapshots: bool = False,
     progress: Progress | None = None,
-    **rules: Any,
+    **rules: object,
 ) -> Tournament:
-    """Evaluate each agent against each. `agents` is a list of 2 to 32 agent specs, or a dict of them by name.
+    """Evaluate each agent against each on the same deals, then rank and rate them.
 
-    >>> tournament(["largest", "smallest"], "ClimbCards-v0", deals=1000).ranking
-    ['smallest', 'largest']
+    Args:
+        agents: A list of 2 to 32 agent specs, or a dict of them by name.
+        env_id: The game.
+        deals: How many deals each pair plays, from every seat.
+        seed: It decides the deals, and the agents' random choices.
+        snapshots: Enter each run that has snapshots as all of them, oldest first.
+        progress: Called with the share of the work that is done.
+        **rules: The game's options.
+
+    Returns:
+        The matrices, the ranking and the ratings.
+
+    Example:
+        >>> result = tournament(["largest", "smallest"], "ClimbCards-v0", deals=1000)
+        >>> result.ranking, result.ratings[0] < 0 < result.ratings[1]
+        (['smallest', 'largest'], True)
     """
     game, deals = load_game(env_id, **rules), check_int("deals", deals, 1, MAX_DEALS)
-    specs = _by_name(agents)
+    specs = _by_name(agents, check_bool("snapshots", snapshots))
     names, players = list(specs), [agent_for(spec, game) for spec in specs.values()]
-    size, cells, overall = len(players), [], []
+    size, cells, overall, won = len(players), [], [], Wins(len(players), deals)
     for row, player in enumerate(players):
         scores, totals, scale = [], np.zeros((2, deals)), 0.0
         for column, opponent in enumerate(players):
@@ -65,25 +101,32 @@ def tournament(
             wins, paid = per_deal(payoffs)
             scores.append(score_of(wins, paid, payoff_scale(payoffs)))
             if column != row:
+                won.add(row, column, payoffs)
                 totals += wins, paid
                 scale = max(scale, payoff_scale(payoffs))
         cells.append(scores)
         overall.append(score_of(totals[0] / (size - 1), totals[1] / (size - 1), scale))
     order = sorted(range(size), key=lambda row: (-overall[row].payoff, -overall[row].win_rate))
     matrices = {name: [[getattr(cell, name) for cell in scores] for scores in cells] for name in vars(overall[0])}
-    return Tournament(game.id, deals, names, **matrices, overall=overall, ranking=[names[row] for row in order])
+    ranking, ratings, intervals = [names[row] for row in order], won.ratings(), won.intervals(seed)
+    return Tournament(
+        game.id, deals, names, **matrices, overall=overall, ranking=ranking, ratings=ratings, ratings_ci95=intervals
+    )
 
 
-def _by_name(agents: Any) -> dict[str, Any]:
+def _by_name(agents: Sequence[AgentSpec] | Mapping[str, AgentSpec], snapshots: bool) -> dict[str, AgentSpec]:
     if not isinstance(agents, list | tuple | Mapping):
         raise InputError(f"agents must be a list of agents, or a dict of them by name, not {quoted(agents)}")
-    if not 2 <= len(agents) <= MAX_AGENTS:
-        raise InputError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {len(agents)}")
     if isinstance(agents, Mapping):
         named = [(str(name), spec) for name, spec in agents.items()]
     else:
         named = [(_name(spec), spec) for spec in agents]
-    specs: dict[str, Any] = {}
+    if snapshots:
+        named = _with_snapshots(named)
+    if not 2 <= len(named) <= MAX_AGENTS:
+        advice = ". Name some of the snapshots' folders instead" * (snapshots and len(named) > MAX_AGENTS)
+        raise InputError(f"a tournament takes 2 to {MAX_AGENTS} agents, not {len(named)}{advice}")
+    specs: dict[str, AgentSpec] = {}
     for name, spec in named:
         if name in specs:
             advice = "name each once" if isinstance(spec, str) else "pass a dict that gives each its own name"
@@ -92,7 +135,18 @@ def _by_name(agents: Any) -> dict[str, Any]:
     return specs
 
 
-def _name(spec: Any) -> str:
+def _with_snapshots(named: list[tuple[str, AgentSpec]]) -> list[tuple[str, AgentSpec]]:
+    """A snapshot's name is its run's name and then its place in the run, so that a path stays an agent spec."""
+    entered: list[tuple[str, AgentSpec]] = []
+    for name, spec in named:
+        folders = snapshot_folders(user_path(spec)) if isinstance(spec, str | os.PathLike) else []
+        entered += [(os.path.join(name, SNAPSHOTS, folder.name), folder) for folder in folders] or [(name, spec)]
+    if [name for name, _ in entered] == [name for name, _ in named]:
+        raise InputError("none of the agents is a run with snapshots: train one with --snapshots N")
+    return entered
+
+
+def _name(spec: AgentSpec) -> str:
     if isinstance(spec, str | os.PathLike):
-        return os.fspath(spec)
+        return str(os.fspath(spec))
     return str(getattr(spec, "__name__", None) or getattr(spec, "name", type(spec).__name__))

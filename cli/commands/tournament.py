@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cardgym.agents import Tournament, tournament
+from cardgym.agents.evaluation.intervals import Interval
 from cardgym.agents.evaluation.reports import heat_map, tournament_csv
 from cardgym.agents.runs.outputs import check_file, write_file
 from cardgym.envs.errors import InputError
@@ -18,10 +19,12 @@ _IMAGE_SUFFIXES = (".png", ".svg", ".pdf")
 
 @dataclass(kw_only=True)
 class Args(GameFlags):
-    """Play every agent against every other on the same deals, and rank them by mean payoff."""
+    """Play every agent against every other on the same deals, rank them by mean payoff, and rate them."""
 
     agents: list[str]
     """2 to 32 agents: names, runs' folders, or package.module:name."""
+    snapshots: bool = False
+    """Enter each run as all of its snapshots, to see whether it kept improving."""
     deals: int = 10_000
     """How many deals each pair plays, up to 10,000,000."""
     seed: int = 0
@@ -42,7 +45,9 @@ def run(args: Args) -> None:
                 raise InputError(f"{flag} takes a file that ends in {' or '.join(suffixes)}, not {path}")
             check_file(path)
     with progress_bar("playing") as show:
-        result = tournament(args.agents, game.id, args.deals, args.seed, progress=show, **game.rules)
+        result = tournament(
+            args.agents, game.id, args.deals, args.seed, snapshots=args.snapshots, progress=show, **game.rules
+        )
     try:
         print_json(result) if args.json else _print(result)
     finally:  # neither a closed pipe nor a full disk loses the other copy of the result
@@ -62,6 +67,13 @@ def _print(result: Tournament) -> None:
     print("\nRanking, by mean payoff against the others:\n")
     rows = [(str(rank), result.agents[row], *score_cells(result.overall[row])) for rank, row in enumerate(order, 1)]
     print_table(["rank", "agent", *SCORE_HEADINGS], rows, numbers_from=2)
+    print("\nRatings on the Elo scale, in the order entered. They count wins, whatever their size:\n")
+    rated = zip(result.agents, result.ratings, result.ratings_ci95, strict=True)
+    print_table(["agent", "rating [95% interval]"], [(name, _rating(rating, ci95)) for name, rating, ci95 in rated])
+
+
+def _rating(rating: float, interval: Interval | None) -> str:
+    return f"{rating:+z.0f}" + (f" [{interval[0]:+z.0f}, {interval[1]:+z.0f}]" if interval else "")
 
 
 def _print_matrix(corner: str, names: list[str], cells: list[list[str]]) -> None:

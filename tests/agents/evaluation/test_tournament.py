@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cardgym.agents import evaluate, tournament
+from cardgym.agents import evaluate, tournament, train
 from cardgym.agents.evaluation.reports import heat_map, tournament_csv
 
 CLIMB = ("tournament", "--env", "ClimbCards-v0")
@@ -76,6 +76,7 @@ def test_names_stay_text_in_the_terminal(cli):
         (["random"] * 33, "2 to 32 agents, not 33"),
         (["random", "random"], "two of the agents are 'random'"),
         (["random", "largets", "--csv", "pairs.csv"], "Did you mean 'largest'"),
+        (["random", "largest", "--snapshots"], "none of the agents is a run with snapshots"),
         (["random", "largest", "--deals", "-3"], "deals must be"),
         (["random", "largest", "--plot", "map.txt"], ".png"),
         (["random", "largest", "--plot", "missing/map.png"], "cannot write"),
@@ -98,3 +99,20 @@ def test_objects_are_named_after_themselves():
         tournament([first_legal, first_legal], "Niuniu-v0")
     with pytest.raises(ValueError, match="must be a list"):
         tournament("best", "Niuniu-v0")
+
+
+def test_with_two_agents_the_ratings_give_the_odds_of_their_wins(cli):
+    words = (*CLIMB, "--agents", "largest", "smallest", "--rule", "players=2", "--deals", 3000)
+    result = json.loads(cli(*words, "--json").stdout)
+    (weaker, stronger), wins = result["ratings"], result["win_rate"][1][0]
+    assert stronger == pytest.approx(-weaker) == pytest.approx(200 * np.log10(wins / (1 - wins)), abs=0.5)
+    low, high = result["ratings_ci95"][1]
+    assert 0 < low < stronger < high and f"{stronger:+.0f} [{low:+.0f}, {high:+.0f}]" in cli(*words).stdout
+
+
+@pytest.mark.slow
+def test_a_flag_enters_a_runs_snapshots_oldest_first(cli):
+    run = train("ClimbCards-v0", steps=1536, tables=32, rollout=16, width=16, snapshots=3, out="run")
+    result = json.loads(cli(*CLIMB, "--agents", "run", "random", "--snapshots", "--deals", 30, "--json").stdout)
+    assert result["agents"] == [*map(str, run.snapshots), "random"] and len(result["ratings"]) == 4
+    assert tournament([run], "ClimbCards-v0", deals=30, snapshots=True).agents == result["agents"][:3]
