@@ -26,6 +26,7 @@ _KINDS = {
     "mlp": "networks.mlp:MlpAgent",
     "selfplay": "networks.selfplay:SelfPlayAgent",
     "sb3": "exported:ExportedAgent",
+    "tabular": "tabular:TabularAgent",
 }
 _HOW_TO_REGISTER = (
     ". That game is not registered here: import the module that registers it, install it as a plugin, or pass "

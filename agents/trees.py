@@ -1,16 +1,20 @@
 """What exact exploitability and solving ask of a game's tree. A game may register one that is faster than the usual."""
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from cardgym.envs.errors import InputError
 
 from .agent import Agent
 
+if TYPE_CHECKING:
+    from .trained import TrainedAgent
 
-class TreeTooLarge(InputError):
-    """A game whose tree is past the limit."""
+ALPHA, BETA, GAMMA = 1.5, 0.0, 2.0  # how discounted CFR weighs earlier gains, earlier losses and earlier strategies
+
+
+class NoTree(InputError):
+    """A game whose tree cannot be listed, most often because it is past the limit."""
 
 
 class Solver(Protocol):
@@ -23,16 +27,16 @@ class Solver(Protocol):
     def nash_conv(self) -> float:
         """That of the average strategy so far."""
 
-    def save(self, folder: Path) -> Agent:
-        """Store the average strategy as an agent, and return that."""
+    def agent(self) -> "TrainedAgent":
+        """The average strategy so far."""
 
 
 class GameTree(Protocol):
     """Every way that an episode can go, under one set of options."""
 
     @property
-    def choices(self) -> int:
-        """Its size, by which the default number of iterations is chosen."""
+    def cost(self) -> float:
+        """The work of one iteration, in steps of some 50 numbers. It decides the default number of iterations."""
 
     def values_and_best(
         self, agent: Agent, progress: Callable[[float], None] | None = None

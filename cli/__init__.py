@@ -17,7 +17,7 @@ COMMANDS = {
     "evaluate": "measure an agent against opponents, with error bars",
     "tournament": "play every agent against every other",
     "exploitability": "how much a best response gains against an agent",
-    "solve": "approach an equilibrium of HighCard with CFR",
+    "solve": "approach an equilibrium of a small game with CFR",
     "play": "play at the keyboard, or watch agents",
     "advise": "say what each move is worth, in a position that you type in",
     "serve": "play and review in the browser",

@@ -1,12 +1,7 @@
 """A trained response to an agent, for games whose tree cannot be walked."""
 
-import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
@@ -15,43 +10,38 @@ from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError
 
-from ..agent import Agent
+from ..agent import Agent, AgentSpec
 from ..evaluation.match import Progress, part_of, play_deals
 from ..trained import load_trained
 from ..training.errors import TrainingError
 from ..training.run import Interrupted, train
 
-lent = SimpleNamespace()  # a run's settings hold only text, so an agent that is an object gets a name here
-
 
 def train_response(
-    spec: Any, agent: Agent, game: Game, settings: dict[str, Any], out: Path | None, progress: Progress | None
-) -> tuple[Agent, int]:
+    spec: AgentSpec, game: Game, steps: int | None, minutes: float | None, seed: int, out: Path | None,
+    progress: Progress | None,
+) -> tuple[Agent, int]:  # fmt: skip
     """PPO's answer to the agent in all the other seats, and the steps that it was trained for."""
-    with _as_text(spec, agent) as opponent, tempfile.TemporaryDirectory(prefix="cardgym-") as scratch:
-        given = {"rules": game.rules, "opponents": [opponent], "out": out or Path(scratch), **settings}
+    with tempfile.TemporaryDirectory(prefix="cardgym-") as scratch:
         try:
-            status = train(game.id, "ppo", callback=lambda run: progress(run.progress) if progress else None, **given)
-        except Interrupted as stop:
-            status = stop.run
+            run = train(
+                game.id,
+                "ppo",
+                rules=game.rules,
+                opponents=spec,
+                steps=steps,
+                minutes=minutes,
+                seed=seed,
+                out=out or scratch,
+                callback=(lambda run: progress(run.progress)) if progress else None,
+            )
+        except Interrupted as stop:  # what it has learned so far still gives a bound
+            run = stop.run
         except TrainingError as error:
             raise InputError(f"the response could not be trained: {error}") from None
-        steps = status.steps
-        response = load_trained(status.folder, game, "the trained response")
-    response.samples = False  # against a fixed agent, mixing gains nothing
-    return response, steps
-
-
-@contextmanager
-def _as_text(spec: Any, agent: Agent) -> Iterator[str]:
-    if isinstance(spec, str | os.PathLike):
-        yield spec if isinstance(spec, str) else os.path.abspath(spec)
-        return
-    setattr(lent, name := f"agent_{id(agent)}", agent)
-    try:
-        yield f"{__name__}:lent.{name}"
-    finally:
-        delattr(lent, name)
+        response = load_trained(run.folder, game, "the trained response")
+        response.samples = False  # against a fixed agent, mixing gains nothing
+        return response, run.steps
 
 
 def measure_response(

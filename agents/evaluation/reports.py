@@ -98,7 +98,7 @@ def solver_curve(rows: Sequence[Row], title: str) -> bytes:
     axes = figure.subplots()
     # A game that is solved outright has a NashConv of 0, which a log scale cannot show.
     axes.loglog([row["steps"] for row in rows], [max(row["nash_conv"], 1e-12) for row in rows], marker=".")
-    axes.set(title=title, xlabel="iterations", ylabel="NashConv (chips)")
+    axes.set(title=title, xlabel="iterations", ylabel="NashConv")
     axes.grid(alpha=0.3)
     return _image(figure, "png")
 

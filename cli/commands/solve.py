@@ -12,15 +12,17 @@ from .. import INTERRUPTED
 from ..flags import GameFlags
 from ..output import escape, print_json, progress_bar
 
-_NO_GUARANTEE = "With three seats CFR carries no guarantee of reaching an equilibrium. The NashConv is still exact."
+_NO_GUARANTEE = (
+    "With more than two seats CFR carries no guarantee of reaching an equilibrium. The NashConv is still exact."
+)
 
 
 @dataclass(kw_only=True)
 class Args(GameFlags):
-    """Approach an equilibrium of one round of HighCard with discounted CFR. With three seats there is no guarantee."""
+    """Approach an equilibrium of a small game with discounted CFR. With more than two seats there is no guarantee."""
 
     env: str = "HighCard-v0"
-    """The environment's id. Only HighCard-v0 can be solved."""
+    """The environment's id. The game must have at most 1,000,000 histories, or a solver of its own."""
     iterations: int | None = None
     """The default is 10,000, and fewer for a large tree. Ctrl-C stops early, and keeps the agent so far."""
     out: Path | None = None
@@ -39,7 +41,7 @@ def run(args: Args) -> int:
         print_json(result)
     else:
         ending = "" if result.finished else ", stopped early"
-        print(f"NashConv {result.nash_conv:.6f} chips after {result.iterations:,} iterations", end="")
+        print(f"NashConv {result.nash_conv:.6f} after {result.iterations:,} iterations", end="")
         print(f" ({result.seconds:.0f} s{ending}).")
         print(f"Payoffs by seat: {', '.join(f'{value:+z.4f}' for value in result.values)}")
         print(f"The agent and its curve: {escape(result.run)}")

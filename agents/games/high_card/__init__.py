@@ -5,6 +5,7 @@ from pathlib import Path
 from cardgym.agents.registry import SettingsByAlgo, register_agents
 from cardgym.envs.engine.game import Game
 
+from .exact import PublicTree
 from .heuristics import Caller, Tight
 from .solved import SolvedAgent
 
@@ -25,5 +26,10 @@ def defaults(game: Game, device: str) -> SettingsByAlgo:
 
 
 register_agents(
-    "HighCard-v0", {"tight": Tight, "caller": Caller}, defaults, pretrained=PRETRAINED, kinds={"solved": SolvedAgent}
+    "HighCard-v0",
+    {"tight": Tight, "caller": Caller},
+    defaults,
+    pretrained=PRETRAINED,
+    kinds={"solved": SolvedAgent},
+    tree=PublicTree,
 )

@@ -1,14 +1,15 @@
-"""Discounted CFR on the public tree, with the exponents (1.5, 0, 2) and alternating updates."""
+"""Discounted CFR on the public tree, with alternating updates."""
 
 import numpy as np
 
+from cardgym.agents.trees import ALPHA, BETA, GAMMA
 from cardgym.envs.engine.compiler import Array, RowKernel, kernel
 from cardgym.envs.engine.memory import Memory
 
+from .solved import SolvedAgent
 from .tree import CARDS, Tree
 from .walk import fill_gains, values_and_best
 
-_ALPHA, _BETA, _GAMMA = 1.5, 0.0, 2.0
 _BYTES_A_CHOICE = 3000  # four tables here, the tree, and the agent while it is saved
 _SLIGHT = 1e-30  # added to each positive regret, so that a node with none is played uniformly
 
@@ -27,11 +28,11 @@ class DiscountedCfr:
 
     def iterate(self) -> None:
         tree, t = self.tree, self.iterations + 1
-        keep_positive, keep_negative = (t**power / (t**power + 1) for power in (_ALPHA, _BETA))
+        keep_positive, keep_negative = (t**power / (t**power + 1) for power in (ALPHA, BETA))
         for seat in range(tree.game.players):
             fill_gains(tree, self.plan, seat, self.gains)
             _add_regrets(*self._walk(seat), self.gains, keep_positive, keep_negative)
-            self._follow_regrets(seat, weight=(t + 1) ** _GAMMA)
+            self._follow_regrets(seat, weight=(t + 1) ** GAMMA)
         self.iterations = t
 
     def nash_conv(self) -> float:
@@ -39,6 +40,9 @@ class DiscountedCfr:
         values, best = values_and_best(self.tree, self.average, self.gains)
         weights = self.average[: self.tree.game.players, 0]
         return max(0.0, float((np.array(best) * weights - values).sum() / weights.prod()))
+
+    def agent(self) -> SolvedAgent:
+        return SolvedAgent.following(self.tree, self.average)
 
     def _walk(self, seat: int) -> tuple[int, int, Array, Array, Array, Array, Array]:
         tree = self.tree

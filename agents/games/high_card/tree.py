@@ -13,21 +13,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cardgym.agents.trees import NoTree
 from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.drivers import NEXT_DEAL, WITHIN_HAND, drivers
 from cardgym.envs.engine.game import OVER, Game
-from cardgym.envs.errors import InputError
-from cardgym.envs.games.high_card import HighCard
 from cardgym.envs.games.high_card.rules import strength
 
 CARDS = 52
 MAX_CHOICES = 1_500_000
 _SAMPLE = 1000  # nodes of each level that an estimate of the size follows
 _CHOICES_AT_ONCE = 2048
-
-
-class TreeTooLarge(InputError):
-    """A game that has more than `MAX_CHOICES` choices."""
 
 
 class Nodes(NamedTuple):
@@ -79,12 +74,8 @@ class Tree:
         return obs
 
 
-def has_tree(game: Game) -> bool:
-    return isinstance(game, HighCard) and game.players <= 3 and game.rounds == 1
-
-
 def build_tree(game: Game) -> Tree:
-    """The tree of a game that has one. Raises `TreeTooLarge` before much work is done."""
+    """The tree of one round with two or three seats. Raises `NoTree` before much work is done."""
     if (estimate := estimated_choices(game)) > 2 * MAX_CHOICES:
         raise _too_large(estimate)
     levels, endings, choices = [], [], game.players
@@ -120,9 +111,9 @@ def estimated_choices(game: Game) -> float:
     return total
 
 
-def _too_large(choices: float) -> TreeTooLarge:
+def _too_large(choices: float) -> NoTree:
     size = f"{float(f'{choices:.2g}'):,.0f}" if choices < 1e9 else f"{choices:.1e}"
-    return TreeTooLarge(
+    return NoTree(
         f"this game's tree has about {size} choices (a legal action after a public history), "
         f"and the limit is {MAX_CHOICES:,}. It shrinks with a lower max_laps, fewer bet_sizes, fewer chips or players=2"
     )

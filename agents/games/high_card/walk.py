@@ -6,22 +6,20 @@ and of the others' play. Cards run from the weakest.
 """
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
 from cardgym.agents.agent import Agent
-from cardgym.agents.custom import situation
-from cardgym.agents.evaluation.match import Progress
 from cardgym.envs.engine.compiler import Array, RowKernel
-from cardgym.envs.errors import InputError, quoted
 
 from .tree import CARDS, Tree
 
 _NODES_AT_ONCE = 64  # their observations fit a processor's cache
 
 
-def plan_of(agent: Agent, tree: Tree, progress: Progress | None = None) -> Array:
+def plan_of(agent: Agent, tree: Tree, progress: Callable[[float], None] | None = None) -> Array:
     """The agent's plan in every seat. It is not asked about turns that its own play never leads to."""
     plan = np.zeros((tree.choices, CARDS))
     plan[: tree.game.players] = 1
@@ -32,21 +30,12 @@ def plan_of(agent: Agent, tree: Tree, progress: Progress | None = None) -> Array
             node, card = np.nonzero(reach * tree.can_hold(nodes))
             if len(node):
                 chances = np.zeros((len(mask), mask.shape[1], CARDS))
-                answer = _ask(agent, tree.observe(start + node, card), mask[node])
+                answer = agent.distribution(tree.observe(start + node, card), mask[node])
                 chances[node, :, card] = answer * reach[node, card, None]
                 plan[tree.first[start] : tree.first[nodes.stop]] = chances[mask != 0]
             if progress:
                 progress(nodes.stop / tree.levels[-1])
     return plan
-
-
-def _ask(agent: Agent, obs: Array, mask: Array) -> Array:
-    chances = agent.distribution(obs, mask)
-    if not math.isfinite(chances.sum()):  # a network can overflow
-        row = int(np.isfinite(chances).all(axis=1).argmin())
-        turn = situation(agent.game, obs[row], mask[row])
-        raise InputError(f"the agent {quoted(agent.name)} returned NaN among its probabilities. {turn}")
-    return chances
 
 
 def values_and_best(tree: Tree, plan: Array, gains: Array | None = None) -> tuple[list[float], list[float]]:

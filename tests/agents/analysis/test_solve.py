@@ -1,126 +1,118 @@
-import csv
+import errno
 import json
+import os
 import shutil
+import signal
 from pathlib import Path
 
-import gymnasium as gym
 import numpy as np
 import pytest
 import safetensors.numpy
 
 from cardgym.agents import evaluate, exploitability, load_agent, solve
-from cardgym.envs import Table
+from cardgym.agents.analysis import solver
+from cardgym.envs import InputError, Table
 
-SMALL = {"players": 2, "chips": 100, "bet_sizes": (20,), "max_laps": 1}
-STORED = Path(__file__).parents[2] / "stored" / "solved-1"
-
-
-def curve(folder):
-    rows = csv.DictReader((Path(folder) / "metrics.csv").read_text().splitlines())
-    return {int(row["steps"]): float(row["nash_conv"]) for row in rows}
+KUHN = "KuhnPoker-v0"
+STORED = Path(__file__).parents[2] / "stored" / "tabular-1"
 
 
-def test_two_seats_are_solved_to_a_hundredth_of_a_chip(cli):
-    rules = ("--env", "HighCard-v0", "--rule", "players=2")
-    solved = json.loads(cli("solve", *rules, "--iterations", 3000, "--json").stdout)
-    checked = json.loads(cli("exploitability", *rules, "--agent", solved["run"], "--json").stdout)
-    assert checked["nash_conv"] == pytest.approx(solved["nash_conv"]) and solved["nash_conv"] <= 0.01
-    assert curve(solved["run"])[3000] == pytest.approx(solved["nash_conv"], rel=1e-3)
-    assert solved["guaranteed"] and Path(solved["run"]).parent == Path("runs/HighCard-v0")
-    assert Path(solved["run"], "curve.png").read_bytes().startswith(b"\x89PNG")
+@pytest.fixture(autouse=True)
+def no_picture(monkeypatch):
+    """Drawing the curve takes longer than solving these games."""
+    monkeypatch.setattr(solver, "solver_curve", lambda rows, title: b"")
 
 
-def test_three_seats_come_with_no_guarantee(cli):
-    shown = cli("solve", "--rule", "max_laps=2", "--rule", "bet_sizes=20", "--iterations", 200, "--out", "run").stdout
-    points = curve("run")
-    stored = exploitability("run", "HighCard-v0", max_laps=2, bet_sizes=(20,)).nash_conv
-    assert "no guarantee" in shown
-    assert stored == pytest.approx(points[200], rel=1e-3) and stored < points[1] / 50
-
-
-def test_with_only_the_ante_at_stake_nobody_folds(tmp_path):
-    result = solve("HighCard-v0", 500, tmp_path / "run", players=2, chips=5)
-    assert result.values == pytest.approx([0, 0], abs=1e-4) and result.nash_conv < 1e-4
+def test_kuhn_poker_is_solved_to_a_thousandth_with_its_known_value(cli):
+    solved = json.loads(cli("solve", "--env", KUHN, "--iterations", 1000, "--json").stdout)
+    assert solved["nash_conv"] <= 0.001 and solved["guaranteed"] and solved["finished"]
+    assert solved["values"] == pytest.approx([-1 / 18, 1 / 18], abs=1e-4)
+    assert exploitability(solved["run"], KUHN).nash_conv == pytest.approx(solved["nash_conv"])
 
 
 def test_the_stored_sample_still_plays_an_equilibrium():
-    assert exploitability(STORED, "HighCard-v0", **SMALL).nash_conv < 0.01
-    table = Table("HighCard-v0", hands=["2D", "AS"], **SMALL)
-    table.play("all-in")
-    chances = load_agent(STORED, "HighCard-v0", **SMALL).probabilities(table.observe(), table.mask())
-    assert chances == pytest.approx([0, 0, 1, 0, 0], abs=1e-3)
-
-
-def test_the_solved_agent_plays_as_it_was_valued_and_as_an_opponent():
-    values = exploitability(STORED, "HighCard-v0", **SMALL).values
-    result = evaluate(STORED, "HighCard-v0", STORED, 50_000, **SMALL)
-    assert [seat.payoff for seat in result.by_seat] == pytest.approx(values, abs=0.2)
-    env = gym.make("HighCard-v0", opponents=str(STORED), seat=0, **SMALL)
-    env.reset(seed=0, options={"hands": ["KS", "AS"]})
-    assert env.step(2)[1:3] == (-100, True)
-
-
-def test_the_solved_agent_knows_its_way_in_later_hands():
-    rules = SMALL | {"rounds": 2}
-    with pytest.warns(UserWarning, match="rounds"):
-        agent = load_agent(STORED, "HighCard-v0", **rules)
-    first = Table("HighCard-v0", seed=1, **rules)
-    first.play("fold")
-    alike = Table("HighCard-v0", hands=first.record()["chance"]["hands"][1][::-1], **rules)
-    assert (first.to_act, alike.to_act) == (1, 0)
-    later, at_first = (agent.probabilities(table.observe(), table.mask()) for table in (first, alike))
-    assert later == pytest.approx(at_first) and np.ptp(later) > 0.1
-
-
-def test_after_a_history_that_it_never_met_the_solved_agent_plays_uniformly(tmp_path):
-    run = solve("HighCard-v0", 10, tmp_path / "run", **SMALL | {"chips": 20}).run
-    table = Table("HighCard-v0", seed=0, **SMALL)
-    table.play("bet 20")
-    with pytest.warns(UserWarning, match="chips"):
-        chances = load_agent(run, "HighCard-v0", **SMALL).probabilities(table.observe(), table.mask())
-    assert chances == pytest.approx([0.25, 0.25, 0.25, 0, 0.25])
-
-
-def test_ctrl_c_keeps_the_agent_so_far(tmp_path):
-    def interrupt(share):
-        if share >= 0.1:
-            raise KeyboardInterrupt
-
-    result = solve("HighCard-v0", 1000, tmp_path / "run", progress=interrupt, **SMALL)
-    assert (result.finished, result.iterations, max(curve(result.run))) == (False, 100, 100)
-    assert exploitability(result.run, "HighCard-v0", **SMALL).nash_conv == pytest.approx(result.nash_conv)
+    """In every equilibrium, seat 1 calls a bet with a third of its queens."""
+    table = Table(KUHN, hands=["KS", "QS"])
+    table.play("bet")
+    agent = load_agent(STORED, KUHN)
+    assert agent.probabilities(table.observe(), table.mask()) == pytest.approx([2 / 3, 1 / 3], abs=0.01)
+    assert agent.probabilities(np.ones(11), table.mask()).tolist() == [0.5, 0.5]
+    assert evaluate(STORED, KUHN, STORED, 20_000).by_seat[0].payoff == pytest.approx(-1 / 18, abs=0.03)
 
 
 @pytest.mark.parametrize(
     ("name", "damage"),
-    [
-        ("rows", lambda rows: rows + 1000),
-        ("keys", lambda keys: keys[::-1].copy()),
-        ("chances", lambda chances: -chances),
-        ("salt", lambda salt: salt[1:]),
-    ],
+    [("keys", lambda keys: keys[::-1].copy()), ("keys", lambda keys: keys[1:]), ("chances", lambda chances: -chances)],
 )
 def test_a_damaged_table_is_refused(tmp_path, name, damage):
     path = shutil.copytree(STORED, tmp_path / "run") / "agent.safetensors"
     tables = safetensors.numpy.load(path.read_bytes())
     path.write_bytes(safetensors.numpy.save(tables | {name: damage(tables[name])}))
-    with pytest.raises(ValueError, match="damaged"):
-        load_agent(path.parent, "HighCard-v0", **SMALL)
+    with pytest.raises(InputError, match="damaged"):
+        load_agent(path.parent, KUHN)
 
 
 @pytest.mark.parametrize(
-    ("flags", "cause"),
+    ("env_id", "rule", "cause"),
     [
-        (["--env", "Niuniu-v0"], "only HighCard-v0"),
-        (["--rule", "players=4"], "players=2 or 3"),
-        (["--rule", "rounds=2"], "rounds=1"),
-        (["--iterations", "0"], "iterations must be"),
-        (["--out", "taken"], "never overwritten"),
-        (["--rule", "players=2", "--out", "taken/below"], "cannot make the folder"),
+        (
+            "PatchyKuhn-v0",
+            "hides=moves",
+            "forgets: for seat 1 it is the same after [seat 0 pass] as after [seat 0 bet]",
+        ),
+        ("PatchyKuhn-v0", "hides=moves seat", "forgets: it is the same for seat 0 before the first move as for seat 1"),
+        ("PatchyKuhn-v0", "hides=card", "has seen a card that matters"),
+        ("GuessTheBit-v0", "hands_to_play=1", "no longer shows all that seat 0 saw or did"),
+        ("GuessTheBit-v0", "hands_to_play=2", "several hands"),
+        ("KuhnByLot-v0", None, "draws by lot"),
+        ("DouDizhu-v0", None, "deals, and the limit is 1,000,000 histories"),
     ],
 )
-def test_a_mistake_is_named_and_changes_no_file(cli, flags, cause):
-    Path("taken").write_text("mine")
-    done = cli("solve", *flags)
+def test_a_game_that_cannot_be_solved_is_told_why_and_leaves_nothing(cli, env_id, rule, cause):
+    done = cli("solve", "--env", env_id, *(["--rule", rule] if rule else []))
     assert (done.returncode, done.stdout) == (2, "") and cause in done.stderr
-    assert [path.read_text() for path in Path().iterdir()] == ["mine"]
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_the_agent_so_far(tmp_path, number):
+    def interrupt(share):
+        if share == 0.1:
+            signal.raise_signal(number)
+
+    before = signal.getsignal(number)
+    result = solve(KUHN, 100, tmp_path / "run", progress=interrupt)
+    assert (result.finished, result.iterations, signal.getsignal(number)) == (False, 10, before)
+    assert exploitability(result.run, KUHN).nash_conv == pytest.approx(result.nash_conv)
+
+
+def disk_that_fills(monkeypatch, files):
+    """Each file is synced once, so that many can be written."""
+    room = iter(range(files))
+
+    def fsync(handle):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+
+
+@pytest.mark.parametrize("files", range(3))
+def test_a_disk_too_full_for_the_agent_leaves_nothing(tmp_path, monkeypatch, files):
+    disk_that_fills(monkeypatch, files)
+    with pytest.raises(InputError, match=r"No space left.*Nothing is kept"):
+        solve(KUHN, 5, tmp_path / "run")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_disk_too_full_for_the_curve_still_keeps_the_agent(tmp_path, monkeypatch):
+    disk_that_fills(monkeypatch, files=3)
+    with pytest.warns(UserWarning, match="cannot write"):
+        result = solve(KUHN, 5, tmp_path / "run")
+    assert exploitability(result.run, KUHN).nash_conv == pytest.approx(result.nash_conv)
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    assert Path(solve(KUHN, 5, "~/run").run, "agent.json").samefile(tmp_path / "home/run/agent.json")

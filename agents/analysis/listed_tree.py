@@ -1,0 +1,83 @@
+"""The tree that any small game gets, and discounted CFR on it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cardgym.envs.engine.game import Game
+
+from ..agent import Agent
+from ..registry import agents_of
+from ..tabular import TabularAgent, turn_keys
+from ..trees import ALPHA, BETA, GAMMA, GameTree
+from .recall import refuse_forgetting
+from .sequence_form import SequenceForm
+
+_SLIGHT = 1e-30  # added to each positive regret, so that a set with none is played uniformly
+
+
+def tree_of(game: Game) -> GameTree:
+    """The game's own tree if it has one, or else all its histories listed. Raises `NoTree` if there is none."""
+    own = agents_of(game.id).tree
+    return (own and own(game)) or ListedTree(game)
+
+
+class ListedTree:
+    def __init__(self, game: Game) -> None:
+        self.form = SequenceForm(game)
+        self.cost = (self.form.choices + self.form.endings) / 4
+
+    def values_and_best(
+        self, agent: Agent, progress: Callable[[float], None] | None = None
+    ) -> tuple[list[float], list[float]]:
+        return self.form.plan_values(self.form.plan_of(agent, progress))
+
+    def solver(self) -> "DiscountedCfr":
+        return DiscountedCfr(self.form)
+
+
+class DiscountedCfr:
+    """The seats are updated in turn. `_average` is the weighted sum of the plans so far."""
+
+    def __init__(self, form: SequenceForm) -> None:
+        self.iterations, self._form = 0, form
+        obs, self._mask = np.array([each.obs for each in form.sets]), np.array([each.mask for each in form.sets])
+        self._keys, self._turn_of = np.unique(turn_keys(obs, self._mask), return_inverse=True)
+        refuse_forgetting(form, self._turn_of)
+        self._regrets, self._strategy, self._plan = np.zeros(form.choices), *np.ones((2, form.choices))
+        for seat in range(form.game.players):
+            self._follow_regrets(seat)
+        self._average = self._plan.copy()
+
+    def iterate(self) -> None:
+        t = self.iterations + 1
+        keep_positive, keep_negative = (t**power / (t**power + 1) for power in (ALPHA, BETA))
+        for seat, levels in enumerate(self._form.levels):
+            gains = self._form.gains(self._plan, seat)
+            for level in reversed(levels):
+                options = gains[level.choices]
+                values = np.add.reduceat(options * self._strategy[level.choices], level.starts)
+                np.add.at(gains, level.before, values)
+                regrets = self._regrets[level.choices] + options - values[level.owner]
+                self._regrets[level.choices] = regrets * np.where(regrets > 0, keep_positive, keep_negative)
+            self._follow_regrets(seat)
+        self._average += (t + 1) ** GAMMA * self._plan
+        self.iterations = t
+
+    def _follow_regrets(self, seat: int) -> None:
+        for level in self._form.levels[seat]:
+            appeal = np.maximum(self._regrets[level.choices], 0) + _SLIGHT
+            self._strategy[level.choices] = appeal / np.add.reduceat(appeal, level.starts)[level.owner]
+        self._form.follow(self._strategy, seat, self._plan)
+
+    def nash_conv(self) -> float:
+        values, best = self._form.plan_values(self._average / self._average[0])
+        return max(0.0, sum(best) - sum(values))
+
+    def agent(self) -> TabularAgent:
+        """Sets that look alike differ only in cards that do not matter, so their plans can be added."""
+        game, (sets, actions) = self._form.game, np.nonzero(self._mask)
+        weights = np.zeros((len(self._keys), game.actions))
+        np.add.at(weights, (self._turn_of[sets], actions), self._average[game.players :])
+        chances = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        return TabularAgent(game, {"keys": self._keys, "chances": chances}, {"samples": True})

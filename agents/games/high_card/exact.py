@@ -1,0 +1,27 @@
+"""HighCard's public tree as `solve` and `exploitability` take it. Listing its histories would pass their limit."""
+
+from collections.abc import Callable
+
+from cardgym.agents.agent import Agent
+from cardgym.agents.trees import NoTree
+from cardgym.envs.engine.game import Game
+
+from .cfr import DiscountedCfr
+from .tree import build_tree
+from .walk import plan_of, values_and_best
+
+
+class PublicTree:
+    def __init__(self, game: Game) -> None:
+        if game.players > 3 or game.hands_per_episode > 1:
+            raise NoTree(f"the tree of {game.id} is within reach only with players=2 or 3 and rounds=1")
+        self.tree = build_tree(game)
+        self.cost = self.tree.choices
+
+    def values_and_best(
+        self, agent: Agent, progress: Callable[[float], None] | None = None
+    ) -> tuple[list[float], list[float]]:
+        return values_and_best(self.tree, plan_of(agent, self.tree, progress))
+
+    def solver(self) -> DiscountedCfr:
+        return DiscountedCfr(self.tree)
