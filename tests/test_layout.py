@@ -1,0 +1,63 @@
+"""All that is known about a game lies in its own folders, so a new one changes no other source but the registry."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+from tabletalk import OPTIONS
+
+from cardgym.envs import ENV_IDS
+from cardgym.envs.registry import built_in_folder, load_game
+
+ROOT = Path(__file__).parents[1]
+SOURCES = [
+    path
+    for package in ("envs", "agents", "cli", "package")
+    for path in sorted((ROOT / package).rglob("*"))
+    if path.suffix in (".py", ".js", ".html", ".css") and path.relative_to(ROOT).parts[1] != "games"
+]
+# A command's default game is released behaviour, and the registry has each id's one line.
+MAY_NAME_IDS = {"envs/registry.py", "cli/commands/deal.py", "cli/commands/solve.py"}
+EVERY_GAMES_OPTIONS = {"players", "hand_size"}  # every game has these, as options or as constants
+
+
+def words_in_code(path):
+    """Names and strings. Docstrings and help texts are left out, since they give examples."""
+    text = path.read_text("utf-8")
+    if path.suffix != ".py":
+        return {text}
+    nodes = list(ast.walk(ast.parse(text)))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)}
+    return {
+        value
+        for node in nodes
+        if node not in docstrings
+        for _, value in ast.iter_fields(node)
+        if isinstance(value, str)
+    }
+
+
+@pytest.fixture(scope="module")
+def words():
+    return {path.relative_to(ROOT).as_posix(): words_in_code(path) for path in SOURCES}
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_no_other_source_names_the_game_or_its_options(words, env_id):
+    game = re.compile(built_in_folder(env_id).replace("_", "_?"), re.IGNORECASE)
+    options = {option.name for option in load_game(env_id).option_fields()} - EVERY_GAMES_OPTIONS
+    found = [
+        (file, word[:80])
+        for file, used in words.items()
+        for word in used
+        if word in options or (game.search(word) and file not in MAY_NAME_IDS)
+    ]
+    assert found == []
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_the_game_has_its_folder_of_tests(env_id):
+    folder = Path(OPTIONS[env_id].__file__).parent
+    assert folder.name == built_in_folder(env_id)
+    assert {"reference.py", "test_reference.py", "test_rules.py"} <= {path.name for path in folder.iterdir()}
