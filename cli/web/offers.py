@@ -24,7 +24,7 @@ from .scenes import Json, words
 
 RUNS = Path("runs")
 MAX_RUNS, _MAX_FOLDERS = 200, 5000
-_SAMPLE_CARDS = 9
+_SAMPLE_CARDS = 7
 
 
 class Offers:

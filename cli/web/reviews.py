@@ -51,7 +51,7 @@ class Review:
             "hand": self._hand,
             "hands": self._hands,
             "downloadable": self._downloadable,
-            "log": [move_json(move, people) for move in self._log],
+            "log": [move_json(move, self.game, people) for move in self._log],
             "scenes": [table_json(table, viewer, people) for table in self._tables],
         }
 

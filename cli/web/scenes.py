@@ -1,14 +1,14 @@
 """A table as JSON for the page, which knows no rule. Words come in both languages, and a hidden card is `null`."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from cardgym.agents.advice import Advice
-from cardgym.envs import Position, Table
+from cardgym.envs import InputError, Position, Table
 from cardgym.envs.cards import NAMES, NO_CARD, RANKS, SMALL_JOKER
 from cardgym.envs.engine.game import Game
 from cardgym.envs.engine.scene import Move, Scene
-from cardgym.envs.engine.state import OVER
 from cardgym.envs.phrase import LANGUAGES, Phrase
 
 Json = dict[str, object]
@@ -47,9 +47,24 @@ def card_names(cards: Iterable[int]) -> list[str | None]:
     return [None if card == NO_CARD else NAMES[card] for card in cards]
 
 
-def move_json(move: Move, people: People) -> Json:
-    parts = {"phrase": people.words(move.phrase), "cards": card_names(move.cards), "declines": move.declines}
-    return {"seat": move.seat, "text": move.text, **parts}
+def move_json(move: Move, game: Game, people: People) -> Json:
+    parts = {"phrase": people.words(_move_phrase(move, game)), "cards": card_names(move.cards)}
+    return {"seat": move.seat, "text": move.text, "declines": move.declines, **parts}
+
+
+def _move_phrase(move: Move, game: Game) -> Phrase:
+    """A move that is nothing but cards is written as their faces are, with 10 and ♥, and not as it is typed."""
+    with suppress(InputError):
+        if move.cards and len(game.read_cards(str(move.text))) == len(move.cards):
+            faces = [_face(card, with_suit=not game.ranks_only) for card in move.cards]
+            return Phrase(" ".join(face.en for face in faces), " ".join(face.zh for face in faces))
+    return move.phrase
+
+
+def _face(card: int, with_suit: bool) -> Phrase:
+    if card >= SMALL_JOKER:
+        return Phrase(NAMES[card], "小王" if card == SMALL_JOKER else "大王")
+    return Phrase(RANKS[card // 4].replace("T", "10") + ("♦♣♥♠"[card % 4] if with_suit else ""))
 
 
 def lays_cards(game: Game) -> bool:
@@ -77,9 +92,12 @@ def _scene_json(game: Game, scene: Scene, log: Sequence[Move], to_act: int, peop
                 piles.remove(pile)
             held = bool(move.cards) and set(move.cards) <= set(place.cards)  # set aside, and still in the hand
             # A seat's last word is old news on its own turn, and is not said twice if a note has it.
-            noted = not move.cards and move.phrase in place.notes
-            if pile or held or not (seat == to_act != OVER or noted):
-                last = move_json(move, people) | {"pile": people.words(pile.label) if pile else None, "held": held}
+            noted = bool(place.notes) if move.text is None else not move.cards and move.phrase in place.notes
+            if pile or held or not (seat == to_act or noted):
+                last = move_json(move, game, people) | {
+                    "pile": people.words(pile.label) if pile else None,
+                    "held": held,
+                }
         places.append({"cards": card_names(place.cards), "notes": list(map(people.words, place.notes)), "last": last})
     return {
         "places": places,
@@ -103,7 +121,7 @@ def unseen_json(hand: Table, seat: int) -> list[Json]:
     gone |= {card for pile in scene.piles for card in pile.cards if card not in held}
     counts: dict[Phrase, int] = {}
     for card in game.in_order(game.deck_cards):
-        rank = _JOKERS[card - SMALL_JOKER] if card >= SMALL_JOKER else Phrase(RANKS[card // 4].replace("T", "10"))
+        rank = _JOKERS[card - SMALL_JOKER] if card >= SMALL_JOKER else _face(card, with_suit=False)
         counts[rank] = counts.get(rank, 0) + (card not in gone)
     return [{"rank": words(rank), "count": count} for rank, count in counts.items()]
 
@@ -112,7 +130,7 @@ def advice_json(advice: Sequence[Advice], position: Position, people: People, ma
     """The best few moves, with the one that the advisor is likeliest to make and the one that was `made`."""
     moves, likeliest = {move.text: move for move in position.choices()}, max(advice, key=lambda each: each.probability)
     return [
-        move_json(moves[each.move], people)
+        move_json(moves[each.move], position.game, people)
         | {"probability": each.probability, "payoff": each.payoff, "win_rate": each.win_rate}
         for rank, each in enumerate(advice)
         if rank < MOVES_ADVISED or each is likeliest or each.move == made

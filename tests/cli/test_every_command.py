@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +30,39 @@ def test_modules_are_imported_in_order_before_the_command_runs(cli, tmp_path):
 def test_a_module_that_is_missing_is_named(cli):
     done = cli("list", "--import", "no_such_plugin")
     assert (done.returncode, done.stdout) == (2, "") and "no_such_plugin" in done.stderr
+
+
+PLUGIN_COMMANDS = """
+import io, sys
+from cardgym.cli import main
+
+sys.stdin = io.StringIO("hint\\nnonsense\\n1\\n1\\n")
+for words in [
+    "list --import kuhn_poker",
+    "rules --env KuhnPoker-v0 --lang zh",
+    "deal --env KuhnPoker-v0",
+    "play --env KuhnPoker-v0 --hands 1 --seed 0 --record games.jsonl",
+    "replay games.jsonl --advisor random --gif game.gif",
+]:
+    assert main(words.split()) == 0, words
+"""
+
+
+@pytest.mark.slow
+def test_a_plugins_game_is_listed_played_and_replayed(python, tmp_path):
+    shutil.copy(Path(__file__).parents[2] / "examples/kuhn_poker/kuhn_poker.py", tmp_path)
+    done = python("-c", PLUGIN_COMMANDS, env={"PYTHONIOENCODING": "utf-8"}, encoding="utf-8")
+    assert (done.returncode, done.stderr) == (0, "") and (tmp_path / "game.gif").is_file()
+    for words in ("KuhnPoker-v0", "Hint: ", "You cannot play 'nonsense'", "1 episode agrees"):
+        assert words in done.stdout
+
+
+def test_evaluate_reports_fallbacks_only_for_an_agent_that_has_them(cli, tmp_path):
+    (tmp_path / "mute_model.py").write_text("from cardgym.agents import TextAgent\nagent = TextAgent(lambda _: '')")
+    flags = ("evaluate", "--env", "Niuniu-v0", "--deals", 1, "--agent")
+    assert "fell back to a random move in 100.0% of its choices" in cli(*flags, "mute_model:agent").stdout
+    assert json.loads(cli(*flags, "mute_model:agent", "--json").stdout)["fallback_rate"] == 1
+    assert "fallback" not in cli(*flags, "random", "--versus", "baseline", "--json").stdout
 
 
 def test_a_tilde_is_the_home_folder(cli, tmp_path, monkeypatch):

@@ -38,6 +38,21 @@ export function redraw(parent, ...children) {
   (same || parent.querySelector("[data-home]"))?.focus({ preventScroll: true });
 }
 
+let press = null;
+
+addEventListener("pointerdown", (event) => {
+  if (!event.target.closest("button, .graph")) return;
+  press = new Promise((release) => {
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(release), { once: true });
+    setTimeout(release, 1000); // a menu that opens takes the pointer's release with it
+  });
+});
+
+/** Wait for this before a redraw that nobody asked for: a button that is replaced under the pointer loses its click. */
+export async function clickFinished() {
+  await press;
+}
+
 /** The second click of a double click is dropped: it would land on whatever button came next. */
 export function button(key, label, action, attributes = {}) {
   const onclick = (event) => event.detail < 2 && action();

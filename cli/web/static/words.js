@@ -85,7 +85,7 @@ const WORDS = {
   ],
 
   adviceOf: ["Advice of {}", "{} 的建议"],
-  adviceFor: ["Advice for {}", "给{}的建议"],
+  adviceFor: ["Advice for move {0} · {1}", "第 {0} 步的建议 · {1}"],
   advice: ["Advice", "建议"],
   move: ["Move", "走法"],
   probability: ["Plays it", "概率"],
@@ -96,10 +96,7 @@ const WORDS = {
   noCost: ["No move looks better than the one played.", "没有比实战更好的走法。"],
   handOver: ["The hand is over.", "本局已经结束。"],
   recordStops: ["The record stops here.", "记录到此为止。"],
-  otherSeat: [
-    "{} is to act. Its advice rests on its cards: open them to see it.",
-    "轮到{}。切换到明牌可以看它的建议。",
-  ],
+  otherSeat: ["{} is to act. Open the cards to see its advice.", "轮到{}。切换到明牌可以看它的建议。"],
 
   view: ["View", "视角"],
   openCards: ["Open cards", "明牌"],
@@ -107,7 +104,7 @@ const WORDS = {
   previous: ["Previous move", "上一步"],
   next: ["Next move", "下一步"],
   last: ["Last move", "跳到结尾"],
-  moveOf: ["Move {0} of {1}", "第 {0} 步，共 {1} 步"],
+  moveOf: ["After {0} of {1} moves", "已走 {0} 步，共 {1} 步"],
   chance: ["Chance of winning", "胜率走势"],
   analysing: ["analysing {0} of {1}…", "正在分析 {0}/{1}……"],
   costliest: ["Costliest moves", "损失最大的走法"],

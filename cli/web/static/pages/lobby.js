@@ -4,7 +4,7 @@ import { get, post } from "../api.js";
 import { h, range, redraw } from "../dom.js";
 import { waitFor } from "../notices.js";
 import { fan } from "../parts/cards.js";
-import { field, GameChoice, seatChoices, select, textInput } from "../parts/fields.js";
+import { field, GameChoice, seatChoices, select, textInput, usualGame } from "../parts/fields.js";
 import { rulesButton } from "../parts/panels.js";
 import { remember, settings } from "../settings.js";
 import { say, t } from "../words.js";
@@ -16,7 +16,7 @@ const form = { choice: null, seat: 0, opponents: null, bySeat: {}, advisor: null
 export async function showLobby({ root, signal }) {
   const { games } = await waitFor(get("games", signal));
   const known = (id) => games.find((game) => game.id === id);
-  if (!known(form.choice?.game.id)) form.choice = new GameChoice(known(settings.game) ?? games[0]);
+  if (!known(form.choice?.game.id)) form.choice = new GameChoice(usualGame(games));
   form.choice.game.agents = known(form.choice.game.id).agents; // a run may have finished meanwhile
 
   const setup = h("form", { class: "panel setup", onsubmit: deal });

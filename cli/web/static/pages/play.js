@@ -1,7 +1,7 @@
 // Playing at a table. The server holds the game: each request names the version of it that this page has seen.
 
 import { get, post, STALE } from "../api.js";
-import { button, h, redraw, shortcuts } from "../dom.js";
+import { button, clickFinished, h, redraw, shortcuts } from "../dom.js";
 import { clearTrouble, showTrouble, speak, waitFor } from "../notices.js";
 import { felt, seatName, verdict } from "../parts/felt.js";
 import { checkbox, select } from "../parts/fields.js";
@@ -12,6 +12,7 @@ import { remember, settings } from "../settings.js";
 import { say, t } from "../words.js";
 
 const PAUSE_MS = { slow: 1500, normal: 800, fast: 120 };
+const MANY_BUTTONS = 6;
 const ILLEGAL = 422;
 
 let latest = null;
@@ -45,9 +46,9 @@ class PlayPage {
     );
     this.stage = h("div", { class: "stage" });
     this.controls = h("div", { class: "controls" });
-    this.side = h("aside");
+    this.side = h("div", { class: "findings" });
     root.className = "room";
-    root.append(this.stage, this.side);
+    root.append(this.stage, h("aside", {}, this.side, this.preferences(table.people.you !== null)));
     const press = (selector) => () => this.controls.querySelector(selector)?.click();
     const intoHand = () => this.hand.focus();
     const keys = { p: press(".declines"), h: press("[data-key=hint]"), u: press("[data-key=undo]") };
@@ -108,6 +109,7 @@ class PlayPage {
     this.setSending(true, action);
     try {
       const table = await waitFor(post(`tables/${id}/${action}`, { version, ...content }, this.signal));
+      await clickFinished();
       clearTrouble();
       this.show(table);
     } catch (error) {
@@ -228,7 +230,8 @@ class PlayPage {
   drawControls() {
     const kinds = ["status", this.message?.kind, this.table.scene.payoffs && "verdict"];
     const status = h("p", { class: kinds, tabindex: -1, "data-home": true }, this.message?.words ?? this.status());
-    redraw(this.controls, status, h("div", { class: "actions" }, this.buttons()));
+    const many = this.table.choices.length - this.cardMoves.length > MANY_BUTTONS;
+    redraw(this.controls, status, h("div", { class: ["actions", many && "many"] }, this.buttons()));
   }
 
   drawTable() {
@@ -244,7 +247,20 @@ class PlayPage {
   }
 
   drawSide() {
-    const { game, people, hand_number, unseen, totals, log, advisor } = this.table;
+    const { game, scene, people, hand_number, unseen, totals, log, advisor } = this.table;
+    const title = h("h1", {}, say(game.name), " ", h("small", {}, t("handNumber", hand_number)));
+    redraw(
+      this.side,
+      h("div", { class: "heading" }, title, rulesButton(game)),
+      this.advice && panel("hint", t("adviceOf", advisor), adviceTable(this.advice, { pick: (one) => this.pick(one) })),
+      unseen && unseenPanel(unseen, scene.counted),
+      scorePanel(people, totals),
+      logPanel(log.map((move, index) => h("li", {}, moveLine(people, move, index)))),
+    );
+    this.side.querySelector(".log ol")?.scrollTo(0, 1e6);
+  }
+
+  preferences(seated) {
     const set = (changes) => {
       remember(changes);
       this.drawControls();
@@ -252,23 +268,12 @@ class PlayPage {
     };
     const paces = Object.keys(PAUSE_MS).map((pace) => [pace, t(pace)]);
     const pace = select("pace", paces, settings.pace, (pace) => set({ pace }));
-    const title = h("h1", {}, say(game.name), " ", h("small", {}, t("handNumber", hand_number)));
-    const seated = people.you !== null;
-    redraw(
-      this.side,
-      h("div", { class: "heading" }, title, rulesButton(game)),
-      this.advice && panel("hint", t("adviceOf", advisor), adviceTable(this.advice, { pick: (one) => this.pick(one) })),
-      unseen && unseenPanel(unseen),
-      scorePanel(people, totals),
-      logPanel(log.map((move, index) => h("li", {}, moveLine(people, move, index)))),
-      h(
-        "div",
-        { class: "preferences" },
-        seated && checkbox("autoPass", t("autoPass"), settings.autoPass, (autoPass) => set({ autoPass })),
-        h("label", { class: "inline" }, t("pace"), pace),
-        seated && h("p", { class: "aside keys" }, t("playKeys")),
-      ),
+    return h(
+      "div",
+      { class: "preferences" },
+      seated && checkbox("autoPass", t("autoPass"), settings.autoPass, (autoPass) => set({ autoPass })),
+      h("label", { class: "inline" }, t("pace"), pace),
+      seated && h("p", { class: "aside keys" }, t("playKeys")),
     );
-    this.side.querySelector(".log ol")?.scrollTo(0, 1e6);
   }
 }

@@ -4,9 +4,8 @@ import { get, post } from "../api.js";
 import { h, redraw } from "../dom.js";
 import { speak, waitFor } from "../notices.js";
 import { felt } from "../parts/felt.js";
-import { field, GameChoice, seatChoices, select, textInput } from "../parts/fields.js";
+import { field, GameChoice, seatChoices, select, textInput, usualGame } from "../parts/fields.js";
 import { adviceTable, panel } from "../parts/panels.js";
-import { settings } from "../settings.js";
 import { say, t } from "../words.js";
 
 // Kept while other pages are shown, and when the language changes.
@@ -15,7 +14,7 @@ const form = { choice: null, seat: 0, advisor: null, hand: "", shown: "", moves:
 export async function showPosition({ root, signal }) {
   const { games } = await waitFor(get("games", signal));
   const known = (id) => games.find((game) => game.id === id);
-  if (!known(form.choice?.game.id)) form.choice = new GameChoice(known(settings.game) ?? games[0]);
+  if (!known(form.choice?.game.id)) form.choice = new GameChoice(usualGame(games));
 
   const setup = h("form", { class: "panel setup", onsubmit: ask });
   const seating = h("div", { class: "fields" });

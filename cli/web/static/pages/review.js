@@ -1,7 +1,7 @@
 // Stepping through a hand, with an advisor's view of each turn. Turn n is the table before move n + 1.
 
 import { BUSY, get, post } from "../api.js";
-import { button, h, range, redraw, shortcuts } from "../dom.js";
+import { button, clickFinished, h, range, redraw, shortcuts } from "../dom.js";
 import { showTrouble, speak, waitFor } from "../notices.js";
 import { felt, seatName, verdict } from "../parts/felt.js";
 import { field, seatChoices, select } from "../parts/fields.js";
@@ -158,6 +158,7 @@ class ReviewPage {
           if (error.status !== BUSY) throw error;
           await new Promise((resume) => setTimeout(resume, BUSY_PAUSE_MS));
         }
+        await clickFinished();
         this.drawFindings();
       }
     } catch (error) {
@@ -188,6 +189,7 @@ class ReviewPage {
       ? h("ol", {}, costliest.map(line("costly")))
       : h("p", { class: "aside" }, t("noCostly"));
     const scrolled = this.findings.querySelector(".log ol")?.scrollTop;
+    const byReader = this.listed?.turn === this.turn && Math.abs(scrolled - this.listed.top) > 1;
     redraw(
       this.findings,
       this.advicePanel(),
@@ -197,8 +199,8 @@ class ReviewPage {
     // New advice leaves the list where the reader put it; a step brings its move into sight.
     const list = this.findings.querySelector(".log ol");
     const current = list?.children[Math.min(this.turn, this.turns - 1)];
-    list?.scrollTo(0, this.listed === this.turn ? scrolled : current.offsetTop - list.clientHeight / 2);
-    this.listed = this.turn;
+    list?.scrollTo(0, byReader ? scrolled : current.offsetTop - (list.clientHeight - current.offsetHeight) / 2);
+    if (!byReader) this.listed = { turn: this.turn, top: list?.scrollTop };
     this.drawChart(done, costliest);
   }
 
@@ -211,7 +213,7 @@ class ReviewPage {
     if (!this.judged.has(this.turn)) return aside(t("advisorThinking"));
     const { advice, made, cost } = this.judged.get(this.turn);
     const summary = h("p", { class: "aside" }, cost >= NEGLIGIBLE ? t("cost", cost.toFixed(2)) : t("noCost"));
-    return panel("hint", t("adviceFor", name), adviceTable(advice, { made }), summary);
+    return panel("hint", t("adviceFor", this.turn + 1, name), adviceTable(advice, { made }), summary);
   }
 
   drawChart(done, costliest) {

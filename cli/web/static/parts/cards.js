@@ -31,7 +31,7 @@ function isJoker(name) {
 function front(name) {
   if (isJoker(name)) {
     const letter = (sign, row) => svg("text", { x: 19, y: 28 + 24 * row, class: "joker" }, sign);
-    return [[..."JOKER"].map(letter), shape(STAR, 41, 74, 52)];
+    return [[..."JOKER"].map(letter), shape(STAR, 53, 86, 44)];
   }
   const [rank, suit] = name;
   const squeezed = { T: 32, Q: 28 }[rank];
@@ -39,8 +39,8 @@ function front(name) {
   return [
     svg("text", { x: 20, y: 39, ...fit }, rank === "T" ? "10" : rank),
     shape(SUITS[suit], 6, 46, 28),
-    rank in CROWNS && shape(CROWNS[rank], 49, 44, 36, "crown"),
-    shape(SUITS[suit], 42, 81, 50),
+    rank in CROWNS && shape(CROWNS[rank], 57, 52, 34, "crown"),
+    shape(SUITS[suit], 53, 89, 42),
   ];
 }
 
@@ -62,8 +62,8 @@ export function cardWords(name) {
 
 /** What a fan's style needs to know to space its cards: how many go in a row, on a wide and on a narrow table. */
 export function spacing(cards) {
-  const narrow = Math.ceil(cards.length / Math.ceil(cards.length / NARROW_ROW));
-  return { "--wide-gaps": Math.max(cards.length - 1, 1), "--narrow-gaps": Math.max(narrow - 1, 1) || 1 };
+  const narrow = Math.ceil(cards.length / Math.max(Math.ceil(cards.length / NARROW_ROW), 1));
+  return { "--wide-gaps": Math.max(cards.length - 1, 1), "--narrow-gaps": Math.max(narrow - 1, 1) };
 }
 
 /** Overlapping cards. `track` names the cards for `motion.js`, and those in `raised` stand out. */

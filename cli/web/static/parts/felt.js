@@ -18,6 +18,7 @@ function plate(scene, people, seat) {
   const place = scene.places[seat];
   const below = seat === people.you ? t("seat", seat) : people.seats[seat].agent;
   const count = place.cards.length;
+  const crowded = scene.payoffs && scene.places.length > 3; // the payoff takes the room of the agent's name
   return h(
     "div",
     { class: "plate" },
@@ -25,7 +26,7 @@ function plate(scene, people, seat) {
       "div",
       { class: "who" },
       h("b", { class: "name" }, seatName(people, seat)),
-      below && h("span", { class: "agent", title: below }, below),
+      below && !crowded && h("span", { class: "agent", title: below }, below),
       scene.counted && h("span", { class: "count", role: "img", "aria-label": t("cardsLeft", count) }, count),
       scene.payoffs && signed(scene.payoffs[seat]),
     ),
@@ -41,7 +42,11 @@ function plate(scene, people, seat) {
 function lastPlay({ last }) {
   if (!last || last.held) return h("div", { class: "play" });
   if (!last.cards.length) {
-    return h("div", { class: "play" }, h("span", { class: ["word", last.declines && "declines"] }, say(last.phrase)));
+    return h(
+      "div",
+      { class: "play" },
+      h("span", { class: ["word", (last.declines || !last.text) && "declines"] }, say(last.phrase)),
+    );
   }
   const caption = last.pile && h("span", { class: "caption" }, say(last.pile));
   return h("div", { class: ["play", !last.pile && "past"] }, fan(last.cards, { track: "seat" }), caption);
@@ -75,10 +80,16 @@ export function felt(scene, people, bottom, { cards, controls } = {}) {
   const seats = range(others).map((turn) =>
     seatBlock(scene, people, (bottom + turn + 1) % (others + 1), { order: others === 2 ? -turn : turn }),
   );
+  const noted = scene.places.some((place) => place.notes.length) && "noted";
   const crowd = (others > 5 && "crowd") || (others > 2 && "several");
   return h(
     "div",
-    { class: ["felt", crowd, scene.laying && "laying"], role: "group", "aria-label": t("table"), "--others": others },
+    {
+      class: ["felt", crowd, noted, scene.laying && "laying", !scene.counted && "short"],
+      role: "group",
+      "aria-label": t("table"),
+      "--others": others,
+    },
     h("div", { class: "side right" }, seats.slice(0, beside)),
     h("div", { class: "across" }, seats.slice(beside, others - beside)),
     h("div", { class: "side left" }, seats.slice(others - beside)),

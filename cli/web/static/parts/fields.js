@@ -2,6 +2,7 @@
 
 import { post } from "../api.js";
 import { h, range } from "../dom.js";
+import { settings } from "../settings.js";
 import { say, t } from "../words.js";
 
 export function field(label, control, help) {
@@ -28,6 +29,12 @@ export function checkbox(key, label, checked, changed) {
 
 export function seatChoices(players) {
   return range(players).map((seat) => [seat, t("seat", seat)]);
+}
+
+/** The game that was chosen last; or else the one with the most cards in a hand, which shows the table best. */
+export function usualGame(games) {
+  const most = Math.max(...games.map((game) => game.sample.length));
+  return games.find((game) => game.id === settings.game) ?? games.find((game) => game.sample.length === most);
 }
 
 /** A game and the options typed for it. The server checks them, and says how many seats they make. */

@@ -8,9 +8,15 @@ export function panel(kind, title, ...content) {
   return h("section", { class: ["panel", kind] }, title && h("h2", {}, title), content);
 }
 
-export function unseenPanel(ranks) {
+/** With `marked`, a rank stands out while all four of its cards are unseen. */
+export function unseenPanel(ranks, marked) {
   const entry = ({ rank, count }) =>
-    h("div", { class: !count && "none" }, h("dt", {}, say(rank)), h("dd", { class: count > 3 && "all" }, count));
+    h(
+      "div",
+      { class: !count && "none" },
+      h("dt", {}, say(rank)),
+      h("dd", { class: marked && count > 3 && "all" }, count),
+    );
   return panel("counter", t("unseen"), h("dl", {}, ranks.map(entry)));
 }
 

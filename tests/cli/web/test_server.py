@@ -1,0 +1,249 @@
+"""The server's answers, with no browser."""
+
+import json
+import re
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from cardgym.cli.web import advisors, limits, record_sources
+from cardgym.cli.web.guard import MAX_REQUEST, MAX_UPLOAD
+from cardgym.envs import ENV_IDS, Table
+
+CLIMB = "ClimbCards-v0"
+FIRST = [None, "smallest", "smallest"]
+STORED = Path(__file__).parents[2] / "stored"
+
+
+def cards_in(reply):
+    """Every card that is written anywhere in a reply, but in its description of the game."""
+    text = json.dumps({key: value for key, value in reply.items() if key != "game"}, ensure_ascii=False)
+    text = text.replace("10", "T").translate(str.maketrans("♠♥♣♦", "SHCD"))
+    return set(re.findall(r"\b(?:[2-9TJQKA][SHCD]|BJ|RJ)\b", text))
+
+
+def play_out(site, table):
+    while not table["scene"]["payoffs"]:
+        table = (
+            site.step(table, "move", table["choices"][0]["text"]) if table["choices"] else site.step(table, "advance")
+        )
+    return table
+
+
+def record(env, hands, moves):
+    table = Table(env, hands=hands)
+    for move in moves:
+        table.play(move)
+    return json.dumps(table.record())
+
+
+def upload(site, *lines, encoding="utf-8"):
+    return site.ok("files?name=games.jsonl", "\r\n".join(lines).encode(encoding))["id"]
+
+
+@pytest.mark.parametrize("env_id", ENV_IDS)
+def test_no_reply_holds_a_card_that_the_seat_may_not_know(site, env_id):
+    hands = [set(hand.split()) for hand in Table(env_id, 3).record()["chance"]["hands"][0]]
+    bottom = hands[3] if len(hands) > 3 else set()
+    table, checked = site.sit(env_id, ["random", None, "random"]), 0
+    while not table["scene"]["payoffs"]:
+        played = {card for move in table["log"] for card in move["cards"]} if "Niuniu" not in env_id else set()
+        landlord = any(note["en"] == "landlord" for place in table["scene"]["places"] for note in place["notes"])
+        known = hands[1] | played | (bottom if landlord else set())
+        if env_id == "NiuniuBanker-v0":
+            known.remove(Table(env_id, 3).record()["chance"]["hands"][0][1].split()[-1])  # its own fifth card
+        replies = [table, site.ask(f"/api/tables/{table['id']}/review", {"version": table["version"]}).json]
+        if table["choices"] and checked < 3:
+            replies.append(site.step(table, "hint"))
+        assert cards_in(table) and all(cards_in(reply) <= known for reply in replies)
+        table = (
+            site.step(table, "move", table["choices"][0]["text"]) if table["choices"] else site.step(table, "advance")
+        )
+        checked += 1
+    assert checked >= 2 and set().union(*hands) <= cards_in(table)
+
+
+def test_a_sealed_bid_is_not_in_the_reply(site):
+    table = site.step(site.sit("NiuniuBanker-v0", ["random", None, "random"]), "advance")
+    assert table["log"][0]["text"] is None and not re.search("bid|pass", json.dumps([table["log"], table["scene"]]))
+
+
+def test_the_next_deal_is_kept_back_until_the_game_is_ended(site):
+    table = play_out(site, site.sit("HighCard-v0", [None, "caller"], rules={"players": "2"}))
+    review = site.ok(f"reviews/{site.step(table, 'review')['id']}?view=open")
+    assert cards_in(table) == cards_in(review) == set(Table("HighCard-v0", 3, players=2).record()["chance"]["hands"][0])
+    assert site.ask(f"/api/reviews/{review['id']}/record").status == 403
+    assert site.ask(f"/api/reviews/{review['id']}/hand", {"hand": 1}).status == 400
+    review = site.step(site.step(table, "end"), "review")
+    assert Table.from_record(site.ok(f"reviews/{review['id']}/record")).payoffs.tolist() == [-5, 5]
+
+
+def test_the_cards_that_are_chosen_are_those_that_leave(site):
+    table = site.sit("DouDizhuPlay-v0", FIRST)
+    queens = [card for card in table["scene"]["places"][0]["cards"] if card[0] == "Q"]
+    place = site.step(table, "move", f"{queens[0]} {queens[2]}")["scene"]["places"][0]
+    assert (
+        place["last"]["cards"] == [queens[0], queens[2]] and [c for c in place["cards"] if c[0] == "Q"] == queens[1:2]
+    )
+
+
+def test_the_counter_has_the_cards_in_the_other_hands_with_the_bottom(site):
+    table = site.step(site.sit("DouDizhuPlay-v0", ["smallest", None, "smallest"]), "advance")
+    hands = Table("DouDizhuPlay-v0", 3).record()["chance"]["hands"][0]
+    others = [card for card in f"{hands[0]} {hands[2]}".split() if card not in table["log"][0]["cards"]]
+    expected = [sum(card.startswith(rank) for card in others) for rank in [*"3456789TJQKA2", "BJ", "RJ"]]
+    assert [entry["count"] for entry in table["unseen"]] == expected
+
+
+def test_an_illegal_choice_says_why_in_both_languages(site):
+    table = site.sit(CLIMB, FIRST)
+    reply = site.ask(f"/api/tables/{table['id']}/move", {"version": 0, "move": "pass"})
+    assert reply.status == 422 and "may not pass" in reply.json["error"]["en"] and "首家" in reply.json["error"]["zh"]
+    assert site.ok(f"tables/{table['id']}") == table
+
+
+def test_the_same_request_from_many_tabs_plays_once(site):
+    table = site.sit(CLIMB, ["smallest"] * 3)
+    with ThreadPoolExecutor(6) as tabs:
+        replies = tabs.map(lambda _: site.ask(f"/api/tables/{table['id']}/advance", {"version": 0}), range(6))
+    assert sorted(reply.status for reply in replies) == [200, *[409] * 5]
+    assert len(site.ok(f"tables/{table['id']}")["log"]) == 1
+
+
+def test_advice_that_takes_long_holds_up_no_move_and_does_not_pile_up(site, monkeypatch):
+    entered, release, advise = threading.Semaphore(0), threading.Event(), advisors.advise
+
+    def slow(*arguments, **keywords):
+        entered.release()
+        release.wait(600)
+        return advise(*arguments, **keywords)
+
+    monkeypatch.setattr(advisors, "advise", slow)
+    tables = [site.sit(CLIMB, FIRST) for _ in range(limits.MAX_THINKING)]
+    with ThreadPoolExecutor(len(tables)) as tabs:
+        try:
+            hints = tabs.map(lambda table: site.step(table, "hint"), tables)
+            assert all(entered.acquire(timeout=600) for _ in tables)
+            assert site.ask(f"/api/tables/{tables[0]['id']}/hint", {"version": 0}).status == 503
+            assert len(site.step(tables[0], "move", tables[0]["choices"][0]["text"])["log"]) == 1
+        finally:
+            release.set()
+    assert all(hint["advice"] for hint in hints)
+
+
+def test_the_table_that_was_used_longest_ago_is_closed(serve, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_TABLES", 2)
+    with serve() as site:
+        first, second = (f"/api/tables/{site.sit(CLIMB, FIRST)['id']}" for _ in range(2))
+        site.ask(first)
+        site.sit(CLIMB, FIRST)
+        assert site.ask(first).status == 200 and "no longer open" in site.ask(second).text
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "cards.example"},
+        {"Host": "localhost.example"},
+        {"Host": "localhost@cards.example"},
+        {"Host": "192.0.2.1"},
+        {"Origin": "http://cards.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec_Fetch_Site": "cross-site"},
+    ],
+    ids=str,
+)
+def test_another_sites_request_is_refused(site, headers):
+    assert site.ask("/api/games", **headers).status == site.ask("/api/game", {"env": CLIMB}, **headers).status == 403
+
+
+@pytest.mark.parametrize("host", ["localhost:9000", "LOCALHOST", "[::1]:9000"])
+def test_its_own_names_are_accepted_on_a_forwarded_port(site, host):
+    reply = site.ask("/", Host=host, Origin=f"http://{host}")
+    assert reply.status == 200 and "default-src 'self'" in reply.headers["Content-Security-Policy"]
+
+
+def test_an_open_server_takes_its_names_and_plain_addresses_only(serve):
+    with serve(names=["Workstation"]) as site:
+        statuses = [site.ask("/", Host=host).status for host in ("workstation:80", "192.0.2.1:80", "cards.example")]
+    assert statuses == [200, 200, 403]
+
+
+@pytest.mark.parametrize(("path", "limit"), [("/api/files", MAX_UPLOAD), ("/api/game", MAX_REQUEST)])
+def test_a_request_over_the_limit_is_refused_unread(site, path, limit):
+    assert site.ask(path, b"", Content_Length=str(limit + 1)).status == 413
+    assert site.ask(path, b"0\r\n\r\n", Transfer_Encoding="chunked").status == 411
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"env": "Chess-v0"}, "unknown environment"),
+        ({"rules": {"players": "9"}}, "from 2 to"),
+        ({"rules": {"seed": "1"}}, "unknown rule"),
+        ({"agents": [None, None, "random"]}, "needs an agent"),
+        ({"agents": [None, "random"]}, "3 seats"),
+        ({"name": "x" * 41}, "40 characters"),
+        ({"seed": -1}, "seed"),
+        ({"env": "\ud800"}, "env"),
+    ],
+    ids=ascii,
+)
+def test_a_bad_request_names_its_cause(site, change, cause):
+    reply = site.ask("/api/tables", {"env": CLIMB, "agents": FIRST, "advisor": "random"} | change)
+    assert reply.status == 400 and cause in reply.json["error"]["en"]
+
+
+def test_only_offered_agents_can_be_chosen(serve, tmp_path):
+    for folder in ("runs/climb/a", "elsewhere", "given"):
+        shutil.copytree(STORED / "run-1-ppo", tmp_path / folder)
+    (tmp_path / "planted.py").write_text("open('imported', 'w').close()")
+    with serve(agents=["given"]) as site:
+        offered = {game["id"]: game["agents"] for game in site.ok("games")["games"]}
+        for label in (str(Path("runs/climb/a")), "given"):
+            assert [env_id for env_id in offered if label in offered[env_id]] == [CLIMB]
+            assert site.step(site.sit(CLIMB, [label] * 3), "advance")["log"]
+        for label in ("planted:agent", "elsewhere", "runs/../elsewhere"):
+            for people in ({"agents": [label] * 3, "advisor": "random"}, {"agents": FIRST, "advisor": label}):
+                assert "unknown agent" in site.ask("/api/tables", {"env": CLIMB, **people}).text
+    assert not (tmp_path / "imported").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_bad_line_is_named_and_the_others_open(site, encoding):
+    good = record(CLIMB, ["3S KD", "3H RJ", "4C 5C"], ["3S", "pass", "4C", "KD"])
+    file = upload(site, good[:40], "", good, good.replace('"4C", "KD"', '"3H"'), encoding=encoding)
+    cut, whole, illegal = site.ok(f"files/{file}")["lines"]
+    assert (cut["line"], illegal["line"]) == (1, 4) and "cut short" in str(cut) and "move 3" in str(illegal)
+    assert (whole["line"], whole["payoffs"]) == (3, [1, -0.5, -0.5])
+    review = site.ok(f"files/{file}/review", {"line": 3})
+    assert site.ok(f"reviews/{review['id']}/record") == json.loads(good)
+    assert [site.ask(f"/api/files/{file}/review", {"line": line}).status for line in (1, 2, 4, 5)] == [400] * 4
+
+
+def test_a_long_file_is_listed_in_parts(site, monkeypatch):
+    monkeypatch.setattr(record_sources, "LINES_AT_ONCE", 2)
+    file = upload(site, *[record(CLIMB, ["3S", "4S", "5S"], [])] * 3)
+    parts = [site.ok(f"files/{file}?first={first}") for first in (1, 3)]
+    assert [(len(part["lines"]), part["next"]) for part in parts] == [(2, 3), (1, None)]
+
+
+def test_a_review_prices_a_move_and_play_goes_on_from_it(site):
+    # The rocket first wins, doubled: +4. The 3 lets a peasant go out: -2.
+    file = upload(site, record("DouDizhuPlay-v0", ["3BR", "4", "5"], ["3", "4"]))
+    review = f"reviews/{site.ok(f'files/{file}/review', {'line': 1})['id']}"
+    judged = site.ok(f"{review}/advice", {"turn": 0, "advisor": "smallest"})
+    assert (judged["advice"][0]["text"], judged["made"], judged["cost"], judged["win_rate"]) == ("BR", "3", 6, 0)
+    assert [place["cards"] for place in site.ok(f"{review}?view=1")["scenes"][0]["places"]][2] == [None]
+    table = site.ok(f"{review}/table", {"turn": 0, "agents": FIRST, "advisor": "smallest"})
+    assert play_out(site, site.step(table, "move", "BJ RJ"))["totals"] == [4, -2, -2]
+
+
+def test_a_typed_position_gets_advice_or_the_cause(site):
+    asked = {"env": CLIMB, "seat": 1, "hand": "2D 5H 9C JS RJ", "moves": [" 9S"], "advisor": "smallest"}
+    assert {each["text"] for each in site.ok("advice", asked)["advice"]} == {"JS", "RJ", "pass"}
+    assert "9C" in site.ask("/api/advice", asked | {"moves": ["9C"]}).json["error"]["en"]
