@@ -14,7 +14,7 @@ from cardgym.envs.errors import InputError
 from .agent import Agent, AgentSpec
 from .beliefs import believe
 from .by_moves import MoveAgent
-from .candidates import Candidate, check_to_act, checked_worlds, is_late, payoffs_of, rated_moves, seed_at
+from .candidates import MAX_WORLDS, Candidate, check_to_act, checked_worlds, is_late, payoffs_of, rated_moves, seed_at
 from .loader import agent_for
 from .pool import name_of
 from .race import Race, heats_of
@@ -23,7 +23,7 @@ from .registry import register_suffix
 Item = TypeVar("Item")
 
 _MOST_CANDIDATES, _LEAST_PROBABILITY = 5, 0.001
-_POSITIONS_AT_ONCE, _WORLDS_AT_ONCE = 256, 8192
+_POSITIONS_AT_ONCE = 256
 
 
 class Search:
@@ -94,12 +94,12 @@ class Search:
         seeds = [seed_at(position, self._key) for position in positions]
         agent.seed(seeds[0])
         races = list(map(_race_at, positions, rated_moves(agent, positions, seeds)))
-        undecided = [number for number, race in enumerate(races) if race.is_open]
-        for part in _parts(undecided, _WORLDS_AT_ONCE // self.worlds):
-            self._run(agent, *([items[number] for number in part] for items in (races, positions, seeds)))
+        undecided = [entry for entry in zip(races, positions, seeds, strict=True) if entry[0].is_open]
+        for part in _parts(undecided, MAX_WORLDS // self.worlds):
+            self._run(agent, *zip(*part, strict=True))
         return [race.candidates[0].move for race in races]
 
-    def _run(self, agent: Agent, races: list[Race], positions: list[Position], seeds: list[int]) -> None:
+    def _run(self, agent: Agent, races: Sequence[Race], positions: Sequence[Position], seeds: Sequence[int]) -> None:
         worlds, samples = believe(agent, positions, seeds, self.worlds)
         for heat in heats_of(self.worlds):
             running = [(number, race) for number, race in enumerate(races) if race.is_open]
