@@ -13,7 +13,7 @@ from .agent import Agent, AgentSpec
 from .beliefs import believe
 from .candidates import check_to_act, checked_worlds, is_late, payoffs_of, rated_moves, seed_at
 from .loader import agent_for
-from .search import search_in
+from .search import as_base, search_in
 
 MOST_MOVES = 20
 
@@ -84,4 +84,4 @@ def advisor_for(spec: AgentSpec, game: Game, worlds: int | None) -> tuple[Agent,
     agent = agent_for(spec, game)
     if search := search_in(agent):
         return search.base(game).fork(), search.worlds if worlds is None else checked_worlds(worlds)
-    return agent.fork(), checked_worlds(worlds)
+    return as_base(agent), checked_worlds(worlds)

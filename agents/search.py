@@ -9,14 +9,14 @@ import numpy as np
 from cardgym.envs import Position
 from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.game import Game
-from cardgym.envs.errors import InputError
+from cardgym.envs.errors import InputError, quoted
 
 from .agent import Agent, AgentSpec
 from .beliefs import believe
 from .by_moves import MoveAgent
 from .candidates import MAX_WORLDS, Candidate, check_to_act, checked_worlds, is_late, payoffs_of, rated_moves, seed_at
 from .loader import agent_for
-from .pool import name_of
+from .pool import PoolAgent, name_of
 from .race import Race, heats_of
 from .registry import register_suffix
 
@@ -65,10 +65,7 @@ class Search:
     def base(self, game: Game) -> Agent:
         """The base agent for a game."""
         if game not in self._bases:
-            agent = agent_for(self.agent, game)
-            if search_in(agent):
-                raise InputError(f"{self.name} would search over a search, for hours a move: give one more worlds")
-            self._bases[game] = agent.fork()
+            self._bases[game] = as_base(agent_for(self.agent, game))
         return self._bases[game]
 
     def move(self, position: Position) -> str:
@@ -115,6 +112,20 @@ class Search:
 def search_in(agent: Agent) -> Search | None:
     """The search that a loaded agent stands for, if any."""
     return agent.player if isinstance(agent, MoveAgent) and isinstance(agent.player, Search) else None
+
+
+def as_base(agent: Agent) -> Agent:
+    """A copy of an agent to play worlds out with, which may be seeded."""
+    if _searches(agent):
+        raise InputError(
+            f"{quoted(agent.name)} cannot be a base agent: a search over a search takes hours a move. "
+            "Give one search more worlds instead"
+        )
+    return agent.fork()
+
+
+def _searches(agent: Agent) -> bool:
+    return any(map(_searches, agent.members)) if isinstance(agent, PoolAgent) else search_in(agent) is not None
 
 
 def _race_at(position: Position, moves: list[Candidate]) -> Race:

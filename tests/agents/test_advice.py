@@ -38,6 +38,7 @@ def test_a_greedy_network_advises_with_its_own_probabilities():
     assert probabilities(advice) == pytest.approx({"7D": 0.6, "KD": 0.3, "3S": 0.1})
 
 
+@pytest.mark.slow
 def test_payoffs_and_chances_are_those_of_the_hidden_cards():
     # Each peasant has one card, and the K goes out on the 3 or the 9, one of which must be led before the last card.
     lost = advise(Table(PLAY, hands=["392", "4", "K"]).position(), "smallest")

@@ -145,6 +145,7 @@ def test_worlds_are_weighed_by_the_others_moves():
     assert holds_king @ sample.weights(2000) == pytest.approx(with_king / (with_king + 2 * with_another), abs=0.03)
 
 
+@pytest.mark.slow
 def test_guessing_finds_likelier_worlds_than_drawing_as_many(monkeypatch):
     table, planner = Table(PLAY, seed=1), load_agent("planner", PLAY)
     for _ in range(18):
@@ -192,6 +193,7 @@ def test_the_agents_opinion_settles_only_a_close_race(rival, winner):
         (lambda: Search("smallest", worlds=10**9), "worlds must be"),
         (lambda: load_agent("smalest+search", CLIMB), "Did you mean 'smallest'"),
         (lambda: load_agent("smallest+search+search", CLIMB), "search over a search"),
+        (lambda: load_agent(Search(Pool(["random", "smallest+search"])), CLIMB), "search over a search"),
         (lambda: Search("smallest").move(Table(CLIMB).position(1)), "it is the turn of seat 0"),
         (lambda: Search("smallest").move(Table(CLIMB)), r"table.position\(\)"),
     ],
