@@ -90,7 +90,7 @@ class Search:
     def _search(self, agent: Agent, positions: list[Position]) -> list[str]:
         seeds = [seed_at(position, self._key) for position in positions]
         agent.seed(seeds[0])
-        races = list(map(_race_at, positions, rated_moves(agent, positions, seeds)))
+        races = list(map(race_at, positions, rated_moves(agent, positions, seeds)))
         undecided = [entry for entry in zip(races, positions, seeds, strict=True) if entry[0].is_open]
         for part in _parts(undecided, MAX_WORLDS // self.worlds):
             self._run(agent, *zip(*part, strict=True))
@@ -128,7 +128,7 @@ def _searches(agent: Agent) -> bool:
     return any(map(_searches, agent.members)) if isinstance(agent, PoolAgent) else search_in(agent) is not None
 
 
-def _race_at(position: Position, moves: list[Candidate]) -> Race:
+def race_at(position: Position, moves: list[Candidate]) -> Race:
     """Late in a hand, or if the agent ranks no second move, all moves run. Otherwise the agent's likeliest do."""
     if len(moves) == 1 or moves[1].probability == 0 or is_late(position):
         return Race(moves)

@@ -11,6 +11,8 @@ import torch
 import tyro
 
 from cardgym.agents import Search, advise, load_agent
+from cardgym.agents.candidates import rated_moves
+from cardgym.agents.search import race_at
 from cardgym.cli.output import print_table
 from cardgym.envs import Position, Table, TableBatch
 
@@ -21,7 +23,7 @@ TABLES = 4096
 class Args:
     env: str = "DouDizhuPlay-v0"
     agent: str = "pretrained"
-    """The base agent. It plays the deals, and every turn with a choice is timed."""
+    """The base agent. It plays the deals, and every turn that needs a search is timed."""
     worlds: int | None = None
     deals: int = 3
     seed: int = 0
@@ -47,7 +49,10 @@ def positions_of(args: Args) -> list[Position]:
 
 def main(args: Args) -> None:
     torch.set_num_threads(1)
-    positions, search = positions_of(args), Search(args.agent, args.worlds)
+    choices, search = positions_of(args), Search(args.agent, args.worlds)
+    base = search.base(choices[0].game)
+    # Where the agent is sure of its move there is no search, and such turns would flatter the mean.
+    positions = [each for each in choices if race_at(each, rated_moves(base, [each], [0])[0]).is_open]
     search.moves(positions[:4])  # compiles
     batch, random = TableBatch(args.env, TABLES, args.seed), load_agent("random", args.env, args.seed)
     step = statistics.median(seconds(lambda: batch.step(random.act(batch.obs, batch.mask))) for _ in range(50)) / TABLES
@@ -57,18 +62,17 @@ def main(args: Args) -> None:
         drawing = statistics.mean(seconds(partial(each.sample, TABLES, 0, dtype=dtype)) for each in positions)
         rows.append((f"a sampled table, {dtype.__name__}", drawing / TABLES))
     alone = sorted(seconds(partial(search.move, position)) for position in positions)
-    base = search.base(batch.game)
     rows += [
-        ("a move, on its own: mean", statistics.mean(alone)),
+        ("a searched move, on its own: mean", statistics.mean(alone)),
         ("median", statistics.median(alone)),
         ("slowest", alone[-1]),
-        ("a move, among many: mean", seconds(partial(search.moves, positions)) / len(positions)),
+        ("a searched move, among many: mean", seconds(partial(search.moves, positions)) / len(positions)),
         (
             "advice: mean",
             statistics.mean(seconds(partial(advise, each, base, worlds=args.worlds)) for each in positions[::8]),
         ),
     ]
-    print(f"{search.name} in {args.env}: {len(positions)} positions with a choice, {search.worlds} worlds\n")
+    print(f"{search.name} in {args.env}: {len(positions)} of {len(choices)} choices searched, {search.worlds} worlds\n")
     cells = [(name, f"{cost * 1e3:.3g}", f"{1 / cost:,.1f}", f"{cost / step:,.1f}") for name, cost in rows]
     print_table(["work", "ms", "a second", "in steps"], cells)
 
