@@ -27,16 +27,17 @@ class Line(NamedTuple):
     def record(self) -> dict[str, Any]:
         """The line as a dict for `Table.from_record`. Raises `InputError` if it is not a JSON object."""
         if self.text is None:
-            raise InputError(f"it is longer than {MAX_LINE:,} characters")
+            raise InputError(f"it is longer than {MAX_LINE:,} characters", f"这一行超过 {MAX_LINE:,} 个字符")
         try:
             record = json.loads(self.text)
         except json.JSONDecodeError as error:
             cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-            raise InputError(f"it is cut short, or is not one JSON object ({cause})") from None
+            chinese = f"这一行不完整，或者不是一个 JSON 对象（第 {error.colno} 列）"
+            raise InputError(f"it is cut short, or is not one JSON object ({cause})", chinese) from None
         except (ValueError, RecursionError):
             raise InputError("it holds a number too long, or lists too deep, for a record") from None
         if not isinstance(record, dict):
-            raise InputError("it is not a JSON object: a record file has one on each line")
+            raise InputError("it is not a JSON object: a record file has one on each line", "这一行不是 JSON 对象")
         return record
 
 

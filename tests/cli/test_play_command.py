@@ -252,6 +252,7 @@ def test_the_menu_offers_the_games(play, choice):
 
 
 @pytest.mark.parametrize("env_id", ENV_IDS)
+@pytest.mark.slow
 def test_agents_can_play_every_seat(play, env_id):
     done = play([], "--env", env_id, "--watch", "--hands", 2, "--opponents", "random", "--record", "games.jsonl")
     assert done.returncode == 0 and ">" not in done.stdout and "░" not in done.stdout
@@ -265,6 +266,7 @@ def test_names_stay_text(play):
 
 @pytest.mark.parametrize(("width", "lang"), [(26, "en"), (40, "zh"), (60, "zh"), (80, "en")])
 @pytest.mark.parametrize("env_id", ENV_IDS)
+@pytest.mark.slow
 def test_the_largest_tables_fit_the_terminal(play, monkeypatch, env_id, width, lang):
     monkeypatch.setenv("COLUMNS", str(width))
     rules = [word for rule in LARGEST.get(env_id, []) for word in ("--rule", rule)]

@@ -34,6 +34,7 @@ def write(*lines):
 
 
 @pytest.mark.parametrize(("env_id", "rules"), [*((env_id, []) for env_id in ENV_IDS), ("HighCard-v0", ["rounds=4"])])
+@pytest.mark.slow
 def test_every_episode_that_evaluate_records_replays_to_the_same_payoffs(cli, env_id, rules):
     flags = ["--env", env_id, *(word for rule in rules for word in ("--rule", rule))]
     measured = cli("evaluate", *flags, "--agent", "random", "--deals", 12, "--record", "games.jsonl", "--json")
@@ -99,6 +100,7 @@ def test_a_check_prints_only_the_count(cli):
     assert cli("replay", write(climb(), two_hands()), "--check").stdout == "2 episodes agree with the engine.\n"
 
 
+@pytest.mark.slow
 def test_an_animation_has_a_frame_for_each_position(cli):
     assert cli("replay", write("oops", climb()), "--gif", "game.gif").returncode == 2
     with Image.open("game.gif") as gif:

@@ -14,6 +14,7 @@ import pytest
 from cardgym.envs import Table
 
 pty = pytest.importorskip("pty")
+pytestmark = pytest.mark.slow
 PLAY = [sys.executable, "-m", "cardgym", "play", "--seed", "3", "--delay", "0"]
 COLOUR = re.compile(r"\x1b\[(\d+;)*3\d(;\d+)*m")
 

@@ -6,6 +6,7 @@ const DEFAULTS = {
   pace: "normal",
   name: "",
   game: null,
+  table: null, // the id of the one that was shown last, if it was still open
 };
 
 function stored() {

@@ -45,6 +45,7 @@ def upload(site, *lines, encoding="utf-8"):
 
 
 @pytest.mark.parametrize("env_id", ENV_IDS)
+@pytest.mark.slow
 def test_no_reply_holds_a_card_that_the_seat_may_not_know(site, env_id):
     hands = [set(hand.split()) for hand in Table(env_id, 3).record()["chance"]["hands"][0]]
     bottom = hands[3] if len(hands) > 3 else set()

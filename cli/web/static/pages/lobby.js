@@ -8,7 +8,6 @@ import { field, GameChoice, seatChoices, select, textInput, usualGame } from "..
 import { rulesButton } from "../parts/panels.js";
 import { remember, settings } from "../settings.js";
 import { say, t } from "../words.js";
-import { lastTable } from "./play.js";
 
 // Kept while other pages are shown, and when the language changes.
 const form = { choice: null, seat: 0, opponents: null, bySeat: {}, advisor: null, seed: "", more: false };
@@ -106,7 +105,7 @@ export async function showLobby({ root, signal }) {
     );
   }
 
-  const back = lastTable() && h("a", { class: "button", href: `#/table/${lastTable()}` }, t("backToTable"));
+  const back = settings.table && h("a", { class: "button", href: `#/table/${settings.table}` }, t("backToTable"));
   root.className = "lobby";
   root.append(
     h("div", { class: "heading" }, h("h1", { id: "title" }, t("chooseGame")), back),

@@ -15,17 +15,10 @@ const PAUSE_MS = { slow: 1500, normal: 800, fast: 120 };
 const MANY_BUTTONS = 6;
 const ILLEGAL = 422;
 
-let latest = null;
-
-/** The id of the table that was last shown, if it was still open. */
-export function lastTable() {
-  return latest;
-}
-
 export async function showTable(page, id) {
-  latest = null;
+  remember({ table: null });
   const table = await waitFor(get(`tables/${id}`, page.signal));
-  latest = id;
+  remember({ table: id });
   new PlayPage(page, table);
 }
 

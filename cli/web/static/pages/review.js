@@ -10,7 +10,6 @@ import { withMotion } from "../parts/motion.js";
 import { adviceTable, logPanel, moveLine, panel, rulesButton } from "../parts/panels.js";
 import { settings } from "../settings.js";
 import { say, t } from "../words.js";
-import { lastTable } from "./play.js";
 
 const COSTLIEST = 3;
 const NEGLIGIBLE = 0.005;
@@ -128,7 +127,7 @@ class ReviewPage {
       this.actions,
       button("playOn", t("playOn"), () => this.playOn(), { class: "primary", disabled: Boolean(scene.payoffs) }),
       downloadable && h("a", { class: "button", href: `api/reviews/${id}/record`, download: true }, t("download")),
-      lastTable() && h("a", { class: "button quiet", href: `#/table/${lastTable()}` }, t("backToTable")),
+      settings.table && h("a", { class: "button quiet", href: `#/table/${settings.table}` }, t("backToTable")),
     );
     this.drawFindings();
     // Browsers limit how often the address may change, and a slider changes it often.

@@ -17,8 +17,10 @@ export function signed(payoff, fixed = false) {
 function plate(scene, people, seat) {
   const place = scene.places[seat];
   const below = seat === people.you ? t("seat", seat) : people.seats[seat].agent;
-  const count = place.cards.length;
-  const crowded = scene.payoffs && scene.places.length > 3; // the payoff takes the room of the agent's name
+  const size = place.cards.length;
+  const count = scene.counted && h("span", { class: "count", role: "img", "aria-label": t("cardsLeft", size) }, size);
+  // Narrow plates have their count on the second line, and a payoff takes the room of the agent's name.
+  const narrow = scene.places.length > 3;
   return h(
     "div",
     { class: "plate" },
@@ -26,13 +28,14 @@ function plate(scene, people, seat) {
       "div",
       { class: "who" },
       h("b", { class: "name" }, seatName(people, seat)),
-      below && !crowded && h("span", { class: "agent", title: below }, below),
-      scene.counted && h("span", { class: "count", role: "img", "aria-label": t("cardsLeft", count) }, count),
+      below && !(narrow && scene.payoffs) && h("span", { class: "agent", title: below }, below),
+      !narrow && count,
       scene.payoffs && signed(scene.payoffs[seat]),
     ),
     h(
       "div",
       { class: "notes" },
+      narrow && count,
       place.notes.map((note) => h("span", {}, say(note))),
     ),
   );
