@@ -49,6 +49,7 @@ nav:
       - language-models.md
       - douzero.md
       - playing.md
+      - browser.md
       - scaling.md
   - Games:
       - games/doudizhu.md
