@@ -14,7 +14,7 @@ from cardgym.envs.engine.compiler import Array
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError, quoted
 from cardgym.envs.position import Position
-from cardgym.envs.views.players import Seated, checked
+from cardgym.envs.views.players import Rule, Seated
 
 Form: TypeAlias = Literal["plain", "memory", "moves", "pool"]
 Memory: TypeAlias = Array | tuple[Array, ...]  # an agent's `state`: a row for each row of `obs`
@@ -115,9 +115,9 @@ class Agent:
         self.require_plain("act(obs, mask)")
         return sample(self.distribution(obs, mask), self.random)
 
-    def bind(self, obs: Array, mask: Array) -> Callable[[], int]:
-        """A call that gives a legal action for whatever one table's buffers hold then. Some have a quicker way."""
-        return lambda: checked(self.choose(obs, mask), mask)
+    def rule(self) -> Rule | None:
+        """`choose` as a kernel, if there is one: a single environment then makes its replies in one compiled call."""
+        return None
 
     def distribution(self, obs: Array, mask: Array) -> Array:
         """The probabilities for each row of a checked batch, as `float64`."""

@@ -1,13 +1,11 @@
 """The built-in heuristics: fixed rules on the observation's fields, most of them compiled."""
 
-from collections.abc import Callable
-from typing import ClassVar
-
 import numpy as np
 
 from cardgym.envs.engine.bits import nth_legal
 from cardgym.envs.engine.chance import seed_key
 from cardgym.envs.engine.compiler import Array, RowKernel, kernel
+from cardgym.envs.views.players import Rule
 
 from .agent import Agent
 
@@ -26,33 +24,32 @@ class Heuristic(Agent):
 
 
 class CompiledHeuristic(Heuristic):
-    """Its `rule` is a kernel `(i, obs, mask, actions, *constants)`, which serves a batch and a single table alike."""
+    """One kernel serves a batch and a single table alike."""
 
-    rule: ClassVar[RowKernel]
-    dtype: ClassVar[type] = np.float32  # the rule is compiled for only one kind of observation
-
-    def constants(self) -> tuple[Array | int, ...]:
-        return ()
+    def rule(self) -> Rule:
+        raise NotImplementedError
 
     def choose(self, obs: Array, mask: Array) -> Array:
-        actions = np.zeros(len(mask), np.int64)
+        rule, actions = self.rule(), np.zeros(len(mask), np.int64)
         with np.errstate(invalid="ignore"):
-            obs = np.require(obs, self.dtype, ["C", "W"])
-        self.rule(len(mask), obs, np.require(mask, np.int8, ["C", "W"]), actions, *self.constants())
+            obs = np.require(obs, rule.dtype, ["C", "W"])
+        rule.kernel(len(mask), obs, np.require(mask, np.int8, ["C", "W"]), actions, *rule.constants)
         return actions
 
-    def bind(self, obs: Array, mask: Array) -> Callable[[], int]:
-        seen, actions = obs.astype(self.dtype, copy=False), np.zeros(1, np.int64)
-        run = self.rule.bind(seen, mask, actions, *self.constants())
-        chosen = actions.data  # reading a memoryview takes a fraction of the time
 
-        def choose() -> int:
-            if seen is not obs:
-                seen[:] = obs
-            run()
-            return chosen[0]
+@RowKernel
+def choose_first(i: int, obs: Array, mask: Array, actions: Array) -> None:
+    actions[i] = nth_legal(mask[i], 0)
 
-        return choose
+
+class FirstLegal(Heuristic):
+    """Plays the legal action with the lowest number."""
+
+    def rule(self) -> Rule:
+        return Rule(choose_first)
+
+    def choose(self, obs: Array, mask: Array) -> Array:
+        return np.asarray(mask.argmax(axis=1))
 
 
 @kernel

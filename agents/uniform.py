@@ -1,6 +1,5 @@
 """The random player of every game."""
 
-from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from cardgym.envs.engine.chance import below, draw, seed_key
 from cardgym.envs.engine.compiler import Array, RowKernel
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError
+from cardgym.envs.views.players import Rule
 
 from .agent import NO_LEGAL_ACTION, Agent
 
@@ -25,7 +25,7 @@ _choose_row = choose_uniformly.row
 
 
 @RowKernel
-def choose_with_next_draw(i: int, mask: Array, draws: Array, actions: Array) -> None:
+def choose_with_next_draw(i: int, obs: Array, mask: Array, actions: Array, draws: Array) -> None:
     draws[_CALLS] += 1
     _choose_row(i, mask, draws[_KEY], draws[_CALLS], actions)
 
@@ -34,7 +34,7 @@ class Random(Agent):
     """Uniform over the legal actions."""
 
     def __init__(self, game: Game | None = None) -> None:
-        self._draws = np.zeros(2, np.int64)  # in an array, so that a bound call can count in it
+        self._draws = np.zeros(2, np.int64)  # in an array, so that its rule can count in it
         super().__init__(game)
 
     def seed(self, seed: int | None) -> None:
@@ -45,15 +45,8 @@ class Random(Agent):
         twin._draws = self._draws.copy()
         return twin
 
-    def bind(self, obs: Array, mask: Array) -> Callable[[], int]:
-        run = choose_with_next_draw.bind(mask, self._draws, actions := np.zeros(1, np.int64))
-        chosen = actions.data
-
-        def choose() -> int:
-            run()
-            return chosen[0]
-
-        return choose
+    def rule(self) -> Rule:
+        return Rule(choose_with_next_draw, (self._draws,))
 
     def choose(self, obs: Array, mask: Array) -> Array:
         actions = np.empty(len(mask), np.int64)

@@ -201,11 +201,15 @@ class Table:
         self._actions.append(action)
         self._seat = probe.turn[0]
         if self._seat == OVER:
-            self._payoffs += probe.paid[0]
-            if not probe.done[0]:
-                before = probe.save()
-                probe.start(NEXT_HAND)
-                self._begin_hand(before)
+            self._end_hand()
+
+    def _end_hand(self) -> None:
+        probe = self._probe
+        self._payoffs += probe.paid[0]
+        if not probe.done[0]:
+            before = probe.save()
+            probe.start(NEXT_HAND)
+            self._begin_hand(before)
 
     def legal_moves(self) -> list[str]:
         """Every whole move of the seat to act, as text; in the middle of a move, those that complete it."""

@@ -1,12 +1,13 @@
 """What the views ask of an agent. The agents lie above this package, and supply it."""
 
 import pkgutil
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple, Protocol, Self
 
-from ..engine.compiler import Array
+import numpy as np
+
+from ..engine.compiler import Array, RowKernel
 from ..engine.game import Game
-from ..errors import IllegalMove
 from ..table import Table
 
 
@@ -21,6 +22,14 @@ class Waiting(NamedTuple):
 
     def only(self, chosen: Array) -> "Waiting":
         return Waiting(self.tables[chosen], self.seats[chosen], self.obs[chosen], self.mask[chosen], self.whole_tables)
+
+
+class Rule(NamedTuple):
+    """A compiled agent: a kernel `(i, obs, mask, actions, *constants)` that always writes a legal action."""
+
+    kernel: RowKernel
+    constants: tuple[Array | int, ...] = ()
+    dtype: type = np.float32  # of the observations: it is compiled for only one
 
 
 class Player(Protocol):
@@ -40,7 +49,7 @@ class Player(Protocol):
 
     def choose(self, obs: Array, mask: Array) -> Array: ...
 
-    def bind(self, obs: Array, mask: Array) -> Callable[[], int]: ...
+    def rule(self) -> Rule | None: ...
 
     def seated(self, size: int) -> "Seated": ...
 
@@ -65,14 +74,6 @@ class Seated:
 
     def choose(self, waiting: Waiting) -> Array:
         return self.agent.choose(waiting.obs, waiting.mask)
-
-
-def checked(actions: Array, mask: Array) -> int:
-    """The action of a batch of one, for a table that will play it unchecked."""
-    action: int = actions.item()
-    if action < 0 or not mask[0, action]:
-        raise IllegalMove(f"an agent chose the illegal action {action}")
-    return action
 
 
 _loader = ""

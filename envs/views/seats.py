@@ -11,15 +11,17 @@ agents: fork an agent, seed the fork, and seat that, so that nobody else's seed 
     seats.step(own_actions, where)           # the caller's moves go through it too
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..batch import TableBatch
 from ..engine.compiler import Array
+from ..engine.drivers import SKIP
 from ..engine.state import OVER
 from ..table import Table
-from .players import Player, Seated, Waiting, checked
+from .players import Player, Seated, Waiting
+from .replies import Replies
 
 Lineup = Sequence[Player | None]
 
@@ -120,11 +122,11 @@ class TableSeats:
         self._lineup, self._first = list(lineup), 0
         self._seated = {agent: agent.seated(1) for agent in lineup if agent is not None and agent.form != "plain"}
         self._table: Table | None = None
-        self._choosers: list[Callable[[], int] | None] = []
+        self._replies: Replies | None = None
 
     def __getstate__(self) -> dict[str, object]:
-        """Calls that are bound to a table's buffers are bound again when they are needed."""
-        return vars(self) | {"_table": None, "_choosers": []}
+        """A call that is bound to a table's buffers is bound again when it is needed."""
+        return vars(self) | {"_table": None, "_replies": None}
 
     def begin(self, first: int = 0) -> None:
         """Start an episode, with the lineup from the seat `first` on."""
@@ -134,9 +136,11 @@ class TableSeats:
 
     def action(self, table: Table) -> int:
         """The action of the agent whose turn it is."""
-        chooser = self._choosers_at(table)[table.to_act - self._first]
-        assert chooser is not None and not table.done, "it is no agent's turn"
-        return chooser()
+        agent = self._lineup[table.to_act - self._first]
+        assert agent is not None and not table.done, "it is no agent's turn"
+        if agent in self._seated:
+            return int(self._seated[agent].choose(_waiting_at(table, agent))[0])
+        return int(agent.choose(_shown(table, agent), table._mask)[0])
 
     def play_move(self, table: Table) -> None:
         """Let the agent whose turn it is make a whole move."""
@@ -144,12 +148,17 @@ class TableSeats:
         while table.game.mid_move(table._state):
             table.step(self.action(table))
 
-    def play(self, table: Table) -> None:
-        """Play until the episode is over, or waits for the caller."""
-        choosers = self._choosers if table is self._table else self._choosers_at(table)
-        first, advance = self._first, table._advance
-        while (seat := table._seat) != OVER and (chooser := choosers[seat - first]) is not None:
-            advance(chooser())
+    def play(self, table: Table, action: int = SKIP) -> None:
+        """Play until the episode is over, or waits for the caller. First comes its own `action`, known to be legal."""
+        if table is not self._table:
+            self._table, self._replies = table, self._compiled_replies(table)
+        if self._replies:
+            self._replies.play(self._first, action)
+            return
+        if action != SKIP:
+            table._advance(action)
+        while table.to_act != OVER and self._lineup[table.to_act - self._first] is not None:
+            table.step(self.action(table))
 
     def catch_up(self, table: Table) -> None:
         """Give the agents the memory of a table's past in place of their own, as after an undo. Pools do not redraw."""
@@ -167,25 +176,25 @@ class TableSeats:
                 if _for_single_hands(each, table):
                     seated.forget(_ONLY_TABLE)
 
-    def _choosers_at(self, table: Table) -> list[Callable[[], int] | None]:
-        if table is not self._table:
-            self._choosers = [None if agent is None else self._chooser(agent, table) for agent in self._lineup]
-            self._table = table
-        return self._choosers
-
-    def _chooser(self, agent: Player, table: Table) -> Callable[[], int]:
-        if agent in self._seated or _for_single_hands(agent, table):
-            seated = self._seated.get(agent) or agent.seated(1)
-            return lambda: checked(seated.choose(_waiting_at(table, agent)), table._mask)
-        return agent.bind(table._obs, table._mask)
+    def _compiled_replies(self, table: Table) -> Replies | None:
+        """For the usual lineup of an environment: the caller, and one compiled agent in all the other seats."""
+        caller, agent, *others = self._lineup
+        if caller is not None or agent is None or any(other is not agent for other in others):
+            return None
+        rule = None if _for_single_hands(agent, table) else agent.rule()
+        return None if rule is None else Replies(table, rule)
 
 
 def _for_single_hands(agent: Player, table: Table) -> bool:
     return agent.game.hands_per_episode == 1 < table.game.hands_per_episode
 
 
+def _shown(table: Table, agent: Player) -> Array:
+    if not _for_single_hands(agent, table):
+        return table._obs
+    table.game.as_single_hand(obs := table._obs.copy())
+    return obs
+
+
 def _waiting_at(table: Table, agent: Player) -> Waiting:
-    obs = table._obs.copy()
-    if _for_single_hands(agent, table):
-        table.game.as_single_hand(obs)
-    return Waiting(_ONLY_TABLE, np.array([table.to_act]), obs, table._mask, {0: table})
+    return Waiting(_ONLY_TABLE, np.array([table.to_act]), _shown(table, agent), table._mask, {0: table})

@@ -104,8 +104,7 @@ class CardEnv(gymnasium.Env[Array, SupportsIndex]):
         table = self.table
         number = action if type(action) is int and 0 <= action < self._actions else table.checked_action(action)
         if table._mask.item(number):
-            table._advance(number)
-            self._seats.play(table)
+            self._seats.play(table, number)
         elif number != 0 or not table.done:
             return self._step_illegal(number)
         total = table._payoffs.item(self.seat)

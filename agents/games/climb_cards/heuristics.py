@@ -1,21 +1,13 @@
 """ClimbCards' heuristics. The actions are the hand from low to high, then pass."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from cardgym.agents.heuristic import Heuristic
+from cardgym.agents.heuristic import FirstLegal, Heuristic
 from cardgym.envs.engine.compiler import Array
 
 
-class Smallest(Heuristic):
+class Smallest(FirstLegal):
     """Plays its lowest legal card, and passes only if it has none."""
-
-    def choose(self, obs: Array, mask: Array) -> Array:
-        return np.asarray(mask.argmax(axis=1))
-
-    def bind(self, obs: Array, mask: Array) -> Callable[[], int]:
-        return lambda: int(mask.argmax())
 
 
 class Largest(Heuristic):

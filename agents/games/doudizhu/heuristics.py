@@ -9,6 +9,7 @@ from cardgym.envs.engine.bits import lowest_bit, mask_word
 from cardgym.envs.engine.compiler import Array, RowKernel, kernel
 from cardgym.envs.games.doudizhu import combinations as c
 from cardgym.envs.games.doudizhu.rules import AT
+from cardgym.envs.views.players import Rule
 
 from .plan import (
     HIGH_RANKS,
@@ -116,11 +117,10 @@ def choose_best(i: int, obs: Array, mask: Array, actions: Array, direction: int)
 class Planner(CompiledHeuristic):
     """Splits its hand into the fewest moves and bids by them; spares its partner's plays, and saves its bombs."""
 
-    rule, dtype = choose_best, np.int8
     direction: ClassVar[int] = 0
 
-    def constants(self) -> tuple[int]:
-        return (self.direction,)
+    def rule(self) -> Rule:
+        return Rule(choose_best, (self.direction,), np.int8)
 
 
 class Smallest(Planner):

@@ -8,6 +8,7 @@ from cardgym.agents.heuristic import CompiledHeuristic, count_set, if_legal
 from cardgym.envs.engine.compiler import Array, RowKernel
 from cardgym.envs.games.high_card import HighCard
 from cardgym.envs.games.high_card.rules import ALL_IN, CALL, FIRST_BET, FOLD, MAX_PLAYERS
+from cardgym.envs.views.players import Rule
 
 # By live rivals and the number of lower cards: the chance that all the rivals hold one of those.
 _BEST = np.array([[comb(lower, rivals) / comb(51, rivals) for lower in range(52)] for rivals in range(MAX_PLAYERS)])
@@ -22,7 +23,8 @@ def choose_call(i: int, obs: Array, mask: Array, actions: Array) -> None:
 class Caller(CompiledHeuristic):
     """Calls, or goes all-in where it cannot."""
 
-    rule = choose_call
+    def rule(self) -> Rule:
+        return Rule(choose_call)
 
 
 @RowKernel
@@ -49,7 +51,7 @@ class Tight(CompiledHeuristic):
     """
 
     game: HighCard
-    rule = choose_tightly
 
-    def constants(self) -> tuple[Array, int]:
-        return self.game.packed_rules, sum(size <= self.game.ante for size in self.game.bet_sizes)
+    def rule(self) -> Rule:
+        stakes_at_start = sum(size <= self.game.ante for size in self.game.bet_sizes)
+        return Rule(choose_tightly, (self.game.packed_rules, stakes_at_start))

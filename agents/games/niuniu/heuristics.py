@@ -3,6 +3,7 @@
 from cardgym.agents.heuristic import CompiledHeuristic, place_of_one
 from cardgym.envs.engine.compiler import Array, RowKernel, kernel
 from cardgym.envs.games.niuniu.rules import RANK_COUNT, TRIPLES, bull
+from cardgym.envs.views.players import Rule
 
 
 @kernel
@@ -30,7 +31,5 @@ def choose_best_bull(i: int, obs: Array, mask: Array, actions: Array, hand: int)
 class Best(CompiledHeuristic):
     """Always finds a bull if there is one."""
 
-    rule = choose_best_bull
-
-    def constants(self) -> tuple[int]:
-        return (self.game.layout["hand"].start,)
+    def rule(self) -> Rule:
+        return Rule(choose_best_bull, (self.game.layout["hand"].start,))

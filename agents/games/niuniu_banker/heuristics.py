@@ -6,21 +6,19 @@ from math import comb, prod
 
 import numpy as np
 
-from cardgym.agents.heuristic import CompiledHeuristic, Heuristic, if_legal, place_of_one
+from cardgym.agents.heuristic import CompiledHeuristic, FirstLegal, if_legal, place_of_one
 from cardgym.envs.engine.compiler import Array, RowKernel
 from cardgym.envs.games.niuniu_banker import NiuniuBanker
 from cardgym.envs.games.niuniu_banker.rules import FACTORS, KINDS, MOVES, kind_of
+from cardgym.envs.views.players import Rule
 
 EDGE_TO_BID = 0.1
 EDGE_AGAINST_A_BID = 0.55
 _PASS, _BID_3, _BET_1, _BET_5 = map(MOVES.index, ("pass", "bid 3", "bet 1", "bet 5"))
 
 
-class Cautious(Heuristic):
+class Cautious(FirstLegal):
     """Passes, and bets 1."""
-
-    def choose(self, obs: Array, mask: Array) -> Array:
-        return np.asarray(mask.argmax(axis=1))
 
 
 @RowKernel
@@ -77,8 +75,7 @@ class Odds(CompiledHeuristic):
     """
 
     game: NiuniuBanker
-    rule = choose_by_odds
 
-    def constants(self) -> tuple[Array | int, ...]:
+    def rule(self) -> Rule:
         starts = (self.game.layout[name].start for name in ("hand", "suits", "outlook", "banker_bid"))
-        return _gains(self.game.special_hands), *starts
+        return Rule(choose_by_odds, (_gains(self.game.special_hands), *starts))

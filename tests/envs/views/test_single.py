@@ -178,3 +178,25 @@ def test_new_opponents_take_their_seats_at_the_next_episode():
     env.reset(options=hands)
     env.step(0)
     assert env.unwrapped.table.log()[1].text == "9H"
+
+
+@pytest.mark.parametrize(
+    ("env_id", "rules"),
+    [*((env_id, {}) for env_id in ENV_IDS), ("HighCard-v0", {"rounds": 6, "players": 6, "chips": 20})],
+)
+def test_compiled_replies_are_those_that_the_agent_gives_when_asked(env_id, rules):
+    """Opponents that are loaded apart, as from a list, are asked one turn at a time."""
+    compiled = gym.make(env_id, opponents="baseline", **rules)
+    asked = gym.make(env_id, opponents=["baseline"] * (compiled.unwrapped.table.game.players - 1), **rules)
+    for env in (compiled, asked):
+        env.reset(seed=0)
+        env.unwrapped.np_random = np.random.default_rng(0)
+    assert trace(compiled, None) == trace(asked, None)
+    assert compiled.unwrapped.table.record() == asked.unwrapped.table.record()
+
+
+def test_a_long_run_of_replies_is_played_to_its_end():
+    env = gym.make("HighCard-v0", opponents="caller", seat=0, players=6, max_laps=20)
+    env.reset(seed=0)
+    assert env.step(0)[2]  # the learner folds, and five callers go round for all the laps
+    assert len(Table.from_record(env.unwrapped.table.record()).log()) > 64
