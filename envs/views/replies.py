@@ -28,7 +28,7 @@ def _replying(kernels: Kernels, rule: RowKernel, converts: bool) -> RowKernel:
                 step(i, states, octets, rules, obs, mask, to_act, key, action, paid, done, WITHIN_HAND, False)
                 turns[_PLAYED + count] = action[i]
                 count += 1
-            if to_act[i] == OVER or to_act[i] == turns[_CALLER] or count == _MOST_ACTIONS:
+            if to_act[i] == OVER or to_act[i] == turns[_CALLER] or _PLAYED + count == len(turns):
                 break
             if converts:
                 for place in range(obs.shape[1]):
@@ -46,9 +46,9 @@ class Replies:
         probe, turns = table._probe, np.zeros(_PLAYED + _MOST_ACTIONS, np.int64)
         seen = probe.obs.astype(rule.dtype, copy=False)
         kernel = _replying(table.game.kernels, rule.kernel, seen is not probe.obs)
-        self._run = kernel.bind(*probe._table, probe.input, probe.paid, probe.done, turns, seen, *rule.constants)
+        self._run = kernel.bind(*probe._table, probe._input, probe.paid, probe.done, turns, seen, *rule.constants)
         # Memoryviews take a fraction of the time that arrays take for a single number.
-        self._table, self._turns, self._action, self._to_act = table, turns.data, probe.input.data, probe.to_act.data
+        self._table, self._turns, self._action, self._to_act = table, turns.data, probe.input, probe.turn
 
     def play(self, caller: int, action: int = SKIP) -> None:
         """Play the caller's legal action, if any, and then the others' until it is to act or the episode is over."""

@@ -195,8 +195,7 @@ def test_compiled_replies_are_those_that_the_agent_gives_when_asked(env_id, rule
     assert compiled.unwrapped.table.record() == asked.unwrapped.table.record()
 
 
-def test_a_long_run_of_replies_is_played_to_its_end():
-    env = gym.make("HighCard-v0", opponents="caller", seat=0, players=6, max_laps=20)
-    env.reset(seed=0)
-    assert env.step(0)[2]  # the learner folds, and five callers go round for all the laps
-    assert len(Table.from_record(env.unwrapped.table.record()).log()) > 64
+def test_replies_that_do_not_fit_one_call_take_more(monkeypatch):
+    expected = trace(gym.make("ClimbCards-v0", players=5), 0)
+    monkeypatch.setattr("cardgym.envs.views.replies._MOST_ACTIONS", 2)
+    assert trace(gym.make("ClimbCards-v0", players=5), 0) == expected
