@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from cardgym.agents import Score
+    from cardgym.agents.training.seeds import SeedRuns
 
 
 def escape(text: str) -> str:
@@ -67,7 +68,7 @@ def with_interval(value: float, interval: tuple[float, float] | None, sign: str 
 SCORE_HEADINGS = ("win rate [95%]", "payoff [95%]")
 
 
-def score_cells(score: "Score") -> tuple[str, str]:
+def score_cells(score: "Score | SeedRuns") -> tuple[str, str]:
     return with_interval(score.win_rate, score.win_rate_ci95), with_interval(score.payoff, score.payoff_ci95, "+")
 
 

@@ -51,7 +51,7 @@ def parse(command: ModuleType, program: str, words: list[str]) -> object:
     both = tuple[Annotated[kind, _UNNAMED], Annotated[_Plugins, _UNNAMED]]  # type: ignore[valid-type]
     config = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
     about = inspect.getdoc(command.Args)
-    args, _ = tyro.cli(both, prog=program, description=about, args=words, config=config, registry=_REGISTRY)
+    args: object = tyro.cli(both, prog=program, description=about, args=words, config=config, registry=_REGISTRY)[0]
     if hasattr(args, "imports"):
         args.imports = plugins.modules
     return args
