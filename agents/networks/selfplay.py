@@ -16,6 +16,12 @@ from .turns import Encoder, Turns, as_tensor
 from .weights import Shape, as_arrays, as_mlp, as_tensors
 
 
+def _for_a_layer(inputs: Tensor) -> Tensor:
+    """In the type that a linear layer will multiply in, which saves a copy under autocast."""
+    kind = inputs.device.type
+    return inputs.to(torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else torch.float32)
+
+
 class Policy(nn.Module):
     """A trunk, and a head that gives the actions' logits, or weights for their features.
 
@@ -39,7 +45,7 @@ class Policy(nn.Module):
     def trunk(self, turns: Turns) -> Tensor:
         if self.shape.network != RESIDUAL:
             return self.body(turns.inputs.float())
-        hidden = self.first(turns.inputs.float()).relu_()
+        hidden = self.first(_for_a_layer(turns.inputs)).relu_()
         for block in self.blocks:
             hidden = hidden + block(hidden).relu_()
         return hidden
@@ -112,7 +118,7 @@ class Critic(nn.Module):
         return [layer.get_parameter("weight") for layer in (self.public, self.secret, self.block)]
 
     def forward(self, trunk: Tensor, secrets: Tensor, roles: Tensor) -> Tensor:
-        hidden = (self.public(trunk) + self.secret(secrets.float())).relu_()
+        hidden = (self.public(trunk) + self.secret(_for_a_layer(secrets))).relu_()
         values = self.head(hidden + self.block(hidden).relu_()).float().view(len(trunk), -1, self.players)
         return values.gather(1, roles.view(-1, 1, 1).expand(-1, 1, self.players)).squeeze(1)
 

@@ -1,6 +1,6 @@
 """Muon (Keller Jordan and others): momentum whose matrix is made nearly orthogonal before each step.
 
-`torch.optim.Muon` works in bfloat16, which is far slower than float32 on a CPU that lacks it.
+`torch.optim.Muon` always works in bfloat16, which is far slower than float32 on a CPU that lacks it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -26,29 +26,30 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _muon_step(matrix: Tensor, state: dict[str, Tensor], rate: float) -> None:
+def _muon_step(matrix: Tensor, state: dict[str, Tensor], rate: float, dtype: torch.dtype = torch.float32) -> None:
     if matrix.grad is None:  # frozen, or not used
         return
     if "momentum" not in state:
         state["momentum"] = torch.zeros_like(matrix)
     momentum = state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
-    direction = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM))
+    direction = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM).to(dtype))
     matrix.mul_(1 - rate * DECAY)
     # Scaled so that a step is about as large as Adam's at the same rate.
     matrix.sub_(direction, alpha=rate * 0.2 * max(matrix.shape) ** 0.5)
 
 
 class Muon(torch.optim.Optimizer):
-    """For hidden matrices alone."""
+    """For hidden matrices alone. It orthogonalises in `dtype`."""
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float) -> None:
+    def __init__(self, matrices: Iterable[Tensor], lr: float, dtype: torch.dtype = torch.float32) -> None:
         super().__init__([{"params": list(matrices)}], {"lr": lr})
+        self.dtype = dtype
 
     def step(self, closure: None = None, each: Map = map) -> None:  # type: ignore[override]
         """`each` may spread the matrices over threads."""
         for group in self.param_groups:
             states = [self.state[matrix] for matrix in group["params"]]
-            list(each(partial(_muon_step, rate=group["lr"]), group["params"], states))
+            list(each(partial(_muon_step, rate=group["lr"], dtype=self.dtype), group["params"], states))
 
 
 class MuonAndAdam(torch.optim.Adam):
@@ -65,10 +66,12 @@ class MuonAndAdam(torch.optim.Adam):
         super().step()
 
 
-def muon_and_adam(parameters: Sequence[Tensor], matrices: Sequence[Tensor]) -> tuple[Muon, torch.optim.Adam]:
+def muon_and_adam(
+    parameters: Sequence[Tensor], matrices: Sequence[Tensor], dtype: torch.dtype = torch.float32
+) -> tuple[Muon, torch.optim.Adam]:
     """Muon for these of the parameters, and Adam for the others. `set_rates` gives each its rate."""
     others = [parameter for parameter in parameters if all(parameter is not matrix for matrix in matrices)]
-    return Muon(matrices, 0.0), torch.optim.Adam(others, 0.0, fused=True)
+    return Muon(matrices, 0.0, dtype), torch.optim.Adam(others, 0.0, fused=True)
 
 
 def set_rates(optimisers: Sequence[torch.optim.Optimizer], rates: Sequence[float], share: float) -> None:

@@ -13,6 +13,7 @@ from cardgym.envs.engine.devices import memory_on
 from cardgym.envs.errors import InputError
 
 from ..loader import agent_for
+from ..networks.registry import BUILT_IN
 from ..networks.selfplay import Critic, Policy
 from ..networks.turns import Turns, as_tensor
 from ..networks.weights import load_widened, under
@@ -22,7 +23,7 @@ from .distributed import Distributed
 from .muon import Muon, muon_and_adam, set_rates
 from .pools import OwnSnapshots, pool_with
 from .selfplay_tables import Tables, TablesWithPool
-from .settings import Settings
+from .settings import NO_FEATURES, Settings
 from .starting import Start, shape_of
 from .trainer import Trainer
 
@@ -57,8 +58,11 @@ def advantages(values: Tensor, rewards: Tensor, done: Tensor, gamma: float, gae_
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """Older GPUs only emulate it, slowly, or refuse it."""
-    return device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
+    """Whether it multiplies matrices in bfloat16, at twice the speed or more. Other hardware emulates that, slowly."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device)[0] >= 8
+    # An older torch does not tell.
+    return hasattr(torch.cpu, "get_capabilities") and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class SelfPlay(Trainer):
@@ -71,7 +75,9 @@ class SelfPlay(Trainer):
             raise InputError("a pool's agents play on the CPU, so self-play with a pool needs --device cpu")
         memory = memory_on(team.own_device(settings.device))
         self.device = torch.device(memory.torch_device)
-        self.in_bfloat16 = has_bfloat16(self.device)
+        # A CPU gains only with a large game's features, which are small integers that bfloat16 holds exactly.
+        suits = self.device.type == "cuda" or (settings.network in BUILT_IN and settings.features != NO_FEATURES)
+        self.in_bfloat16 = suits and has_bfloat16(self.device)
         self.policy = Policy(game, shape_of(settings))
         self.critic = Critic(self.policy, game.players, max(64, settings.width // 3))
         self.encoder = encoder = self.policy.encoder
@@ -83,14 +89,18 @@ class SelfPlay(Trainer):
         parts = {"policy": self.policy, "critic": self.critic, "magnet": self.magnet}
         self.network = nn.ModuleDict({name: part for name, part in parts.items() if part}).to(self.device)
         self.trained = [each for part in (self.policy, self.critic) for each in part.parameters() if each.requires_grad]
-        self.optimisers = muon_and_adam(self.trained, self.policy.hidden_matrices() + self.critic.hidden_matrices())
+        matrices = self.policy.hidden_matrices() + self.critic.hidden_matrices()
+        self.optimisers = muon_and_adam(self.trained, matrices, torch.bfloat16 if self.in_bfloat16 else torch.float32)
 
         self.own_snapshots, self.shares = OwnSnapshots(), []
         for number, size in enumerate(sizes := share_sizes(settings)):
             # Each process and thread has its own deals, and so has a run each time that it is resumed.
             seed = seed_key(settings.seed, "training", steps_done, team.rank, number)
-            where = {"dtype": encoder.dtype, "threads": settings.threads // len(sizes), "device": memory.device}
-            self.shares.append(self._tables(TableBatch(game.id, size, seed, **where | game.rules), seed))
+            threads = settings.threads // len(sizes)
+            batch = TableBatch(
+                game.id, size, seed, dtype=encoder.dtype, threads=threads, device=memory.device, **game.rules
+            )
+            self.shares.append(self._tables(batch, seed))
         self.warm = False
 
     def _tables(self, batch: TableBatch, seed: int) -> Tables:
@@ -109,7 +119,7 @@ class SelfPlay(Trainer):
             self.magnet.load_state_dict(self.policy.state_dict())
 
     def precision(self) -> torch.autocast:
-        return torch.autocast("cuda", torch.bfloat16, enabled=self.in_bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.in_bfloat16)
 
     def forward(self, turns: Turns, secrets: Tensor, roles: Tensor) -> tuple[Tensor, Tensor]:
         with self.precision():
