@@ -192,7 +192,8 @@ class Model(Protocol):
     """A Stable-Baselines3 algorithm."""
 
     policy: Any
-    predict: Callable[..., Any]
+
+    def predict(self, *arguments: Any, **keywords: Any) -> Any: ...
 
 
 class PoolOfSpecs(Protocol):

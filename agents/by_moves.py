@@ -46,9 +46,8 @@ class MoveAgent(Agent):
     def moves(self, positions: list[Position]) -> list[str]:
         """A move for each position."""
         player, before = self.player, getattr(self.player, "fallbacks", 0)
-        moves = (
-            player.moves(positions) if callable(getattr(player, "moves", None)) else list(map(player.move, positions))
-        )
+        at_once = getattr(player, "moves", None)
+        moves = at_once(positions) if callable(at_once) else list(map(player.move, positions))
         if not isinstance(moves, list | tuple) or len(moves) != len(positions):
             raise InputError(
                 f"the agent {quoted(self.name)} returned {quoted(moves)}, not a list of {len(positions)} moves"

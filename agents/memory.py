@@ -91,7 +91,7 @@ class _Remembering(Seated):
         parts = [part[places] for part in self._kept]
         if not isinstance(self._example, tuple):
             return parts[0]
-        return getattr(self._example, "_make", tuple)(parts)  # type: ignore[no-any-return]
+        return getattr(self._example, "_make", tuple)(parts)
 
     def _keep(self, places: Array, state: Memory) -> None:
         if not self._kept:

@@ -152,7 +152,7 @@ class _Network:
         return tuple(np.zeros((n, *shape), np.float32) for shape in shapes)
 
     def logits(self, obs: Array, mask: Array, state: tuple[Array, ...] = ()) -> tuple[Array, tuple[Array, ...]]:
-        obs, stacks = obs.astype(np.float32), []
+        obs, stacks = obs.astype(np.float32), list[Array]()
         for stage in self.stages:
             if isinstance(stage, _Normalise):
                 obs = stage(obs)
@@ -175,7 +175,7 @@ class _Network:
         if hasattr(policy, "q_net"):
             return policy.q_net(seen), ()
         if isinstance(policy, MaskableActorCriticPolicy):
-            return policy.get_distribution(seen, action_masks=mask != 0).distribution.logits, ()  # type: ignore[attr-defined]
+            return policy.get_distribution(seen, action_masks=mask != 0).distribution.logits, ()  # type: ignore[union-attr]
         if not hidden:
             return policy.get_distribution(seen).distribution.logits, ()
         by_layer = tuple(torch.tensor(part, device=policy.device).transpose(0, 1).contiguous() for part in hidden)
@@ -228,7 +228,7 @@ class ModelAgent(TrainedAgent):
         for stage in stages:
             assert isinstance(stage, _Normalise)
             weights |= {"mean": stage.statistics.mean, "spread": stage.spread()}
-            details["clip"] = float(min(stage.clip, np.finfo(np.float32).max))
+            details["clip"] = min(float(stage.clip), float(np.finfo(np.float32).max))
         ExportedAgent(self.game, weights, details).save(folder)
 
 

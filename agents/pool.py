@@ -58,7 +58,7 @@ class Pool:
         return f"Pool({list(self.members)!r}, weights={list(self.weights)!r})"
 
 
-def name_of(spec: AgentSpec) -> str:
+def name_of(spec: object) -> str:
     """What messages call a spec."""
     if isinstance(spec, str | os.PathLike):
         return os.fspath(spec)

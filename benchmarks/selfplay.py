@@ -72,7 +72,7 @@ def main(args: Args) -> None:
     if args.rival:
         with tempfile.TemporaryDirectory() as folder:
             run = train(ENV_ID, rules=RULES, minutes=args.minutes, threads=args.threads, out=folder)
-            score = evaluate(run, ENV_ID, args.rival, seed=1, **RULES)
+            score = evaluate(run, ENV_ID, args.rival, seed=1, scoring="win")
             print(
                 f"\n{run.steps:,} decisions in {args.minutes:g} minutes: WP {score.win_rate:.3f} {score.win_rate_ci95}"
             )

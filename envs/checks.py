@@ -17,6 +17,7 @@ from .engine.compiler import Array
 from .engine.drivers import NEXT_DEAL, NEXT_HAND
 from .engine.game import Game
 from .engine.probe import Probe
+from .engine.scene import holders_of
 from .engine.state import OVER
 from .errors import InputError, check_int
 from .knowledge import empty_state, knowledge_of
@@ -181,7 +182,7 @@ def _check_secrecy(story: Story, seat: int, chooser: Random) -> None:
     """Deal the hidden cards again. Where the seat is then shown the same table, it must observe the same."""
     game, state = story.game, story.state_at()
     knowledge, view = knowledge_of(story, seat, empty_state(game)), story.view(seat, None)
-    for holder in (*view.scene.places, *view.scene.piles):
+    for holder in holders_of(view.scene):
         for card in set(holder.cards) & set(knowledge.pool):
             raise _Fault(f"the scene shows seat {seat} a hidden card, {NAMES[card]}, which seen does not list")
     random = np.random.default_rng(chooser.getrandbits(63))

@@ -70,7 +70,7 @@ def knowledge_of(story: Story, seat: int, carried: bytes, showdown: bool = True)
 
 def _steps(story: Story, seat: int) -> tuple[list[Step], dict[int, frozenset[int]], list[int]]:
     """The actions, what they rule out, and the cards that they have laid down."""
-    game, steps, laid = story.game, [], []
+    game, steps, laid = story.game, list[Step](), list[int]()
     ruled_out: dict[int, frozenset[int]] = {}
     moves = [(turn.start, turn.stop, turn.move.cards) for turn in story.turns]
     for number, (start, stop, cards) in enumerate([*moves, (story.move_start, len(story.actions), story.half_laid())]):

@@ -14,7 +14,7 @@ from .engine.chance import seed_key
 from .engine.compiler import Array
 from .engine.drivers import PREPARED
 from .engine.probe import Probe
-from .engine.scene import Move, Scene
+from .engine.scene import Move, Scene, holders_of
 from .engine.state import OVER
 from .errors import IllegalMove, check_int
 from .knowledge import empty_state, knowledge_of
@@ -69,8 +69,8 @@ class Position:
         game = load_game(env_id, **rules)
         seat = check_int("seat", seat, 0, game.players - 1)
         self._learn(read_position(game, seat, hand, shown or "", moves), seat, empty_state(game), None, showdown=False)
-        scene, unseen = self._view.scene, self._knowledge.pool
-        for holder in (*scene.places, *scene.piles):  # a finished hand would show cards that nobody typed
+        unseen = self._knowledge.pool
+        for holder in holders_of(self._view.scene):  # a finished hand would show cards that nobody typed
             holder.cards = [NO_CARD if card in unseen else card for card in holder.cards]
 
     @classmethod

@@ -165,7 +165,7 @@ class _Reader:
             typed = self.game.read_cards(move)
         except InputError:  # a move that is not cards; or a mistake, which reading it as a move will name
             return ()
-        cards, unseen = [], []
+        cards, unseen = list[int](), []
         for meant in typed:
             spent = (*self.knowledge.pool, *self.laid, *cards)
             if held := [card for card in self.game.held(self.state, mover) if card in meant and card not in spent]:

@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 from sb3_contrib import RecurrentPPO
 
-from cardgym.agents import evaluate
+from cardgym.agents import AgentSpec, evaluate
 from cardgym.agents.sb3 import make_vec_env
 
 ENV_ID = "ClimbCards-v0"
@@ -21,7 +21,7 @@ class TitForTat:
     def act(self, obs: np.ndarray, mask: np.ndarray, passed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         cards = mask[:, :-1]  # the hand from low to high; the last action is a pass
         highest = (cards * np.arange(1, mask.shape[1])).argmax(axis=1)
-        can_play = cards.any(axis=1)
+        can_play = cards.sum(axis=1) > 0
         return np.where(passed & can_play, highest, mask.argmax(axis=1)), ~can_play
 
 
@@ -46,7 +46,8 @@ def main() -> None:
     )
     model.learn(steps)
 
-    for name, agent in {"by hand": TitForTat, "RecurrentPPO": model}.items():
+    agents: dict[str, AgentSpec] = {"by hand": TitForTat, "RecurrentPPO": model}
+    for name, agent in agents.items():
         print(f"{name}: wins {evaluate(agent, ENV_ID, opponents='random', deals=1000).win_rate:.3f} against random")
 
 

@@ -48,8 +48,7 @@ def plot_runs(runs: Mapping[str, PathName | Iterable[PathName]], out: PathName, 
 
 
 def _folders(label: str, group: PathName | Iterable[PathName]) -> list[Path]:
-    several = isinstance(group, Iterable) and not isinstance(group, str)
-    paths = [user_path(each) for each in group] if several else [user_path(group)]
+    paths = list(map(user_path, group if isinstance(group, Iterable) and not isinstance(group, str) else [group]))
     folders = [path.parent if path.name == METRICS else path for path in paths]
     runs = [run for folder in folders for run in seed_folders(folder) or [folder]]
     distinct = list({os.path.realpath(run): run for run in runs}.values())  # a repeat would narrow the band

@@ -62,6 +62,7 @@ def dataset(
         raise InputError("a dataset comes from an agent or from records: give either agent= or records=")
     if records is not None:
         return from_records(game, records, own_rules=not rules)
+    assert agent is not None
     deals, seed = check_int("deals", deals, 1, MAX_DEALS), check_int("seed", seed, 0)
     player = agent_for(agent, game).fork()
     player.seed(seed_key(seed, "dataset", "agent"))
@@ -103,7 +104,7 @@ def _played(game: Game, agent: Agent, seed: int, numbers: Array) -> Columns:
 
 def from_records(game: Game, records: PathName, own_rules: bool = False) -> Columns:
     """With `own_rules`, the first record of the game gives the options."""
-    path, parts, faults, characters = user_path(records), [], [], 0
+    path, parts, faults, characters = user_path(records), list[dict[str, Array]](), [], 0
     for line in read_lines(path):
         characters += len(line.text or "")
         try:

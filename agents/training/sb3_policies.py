@@ -45,7 +45,8 @@ class ActorCritic(MaskableActorCriticPolicy):
         width, hidden = self._shape.width, max(32, self._shape.width // 3)
         self.actor = Policy(self._game, self._shape)
         self.critic = nn.Sequential(nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, 1))
-        self.optimizer = self.optimizer_class(self.parameters(), **{"lr": lr_schedule(1)} | self.optimizer_kwargs)
+        arguments: dict[str, Any] = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **arguments)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Array | None = None

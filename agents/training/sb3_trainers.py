@@ -3,7 +3,7 @@
 import io
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import torch
 from sb3_contrib import MaskablePPO
@@ -114,7 +114,7 @@ class Ppo(_Sb3Trainer):
 
     def build(self, **common: Any) -> MaskablePPO:
         settings = self.settings
-        advantages = {"gae_lambda": settings.gae_lambda, "vf_coef": settings.value_weight}
+        advantages: dict[str, Any] = {"gae_lambda": settings.gae_lambda, "vf_coef": settings.value_weight}
         return LeanPPO(n_steps=settings.rollout, **advantages | self.update_arguments() | common)
 
     def update_arguments(self) -> dict[str, object]:
@@ -169,7 +169,7 @@ class Dqn(_Sb3Trainer):
 
     def actor(self) -> Policy | nn.Sequential:
         values = self.model.q_net
-        return _linear_layers(*values.q_net) if self.shape.is_plain else values.actor
+        return _linear_layers(*values.q_net) if self.shape.is_plain else cast(Policy, values.actor)
 
     def start_from(self, start: Start) -> None:
         super().start_from(start)

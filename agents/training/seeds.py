@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
+from multiprocessing.context import SpawnProcess
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -198,7 +198,7 @@ def _side_by_side(
     """A process for each seed, so that even one that is killed takes no other with it."""
     context = multiprocessing.get_context("spawn")  # torch does not survive a fork
     waiting, outcomes = list(jobs), {}
-    running: dict[Connection, tuple[int, BaseProcess]] = {}
+    running: dict[Connection, tuple[int, SpawnProcess]] = {}
     with stop_requests() as asked:
         try:
             while (waiting or running) and not asked.is_set():
@@ -226,7 +226,7 @@ def _side_by_side(
     return outcomes
 
 
-def _receive(pipe: Connection, process: BaseProcess) -> float | Outcome:
+def _receive(pipe: Connection, process: SpawnProcess) -> float | Outcome:
     try:
         message: float | Outcome = pipe.recv()
     except EOFError:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from cardgym.envs.engine.compiler import MAX_THREADS, Array
 from cardgym.envs.engine.game import Game
@@ -78,7 +78,7 @@ class Settings:
 
     env: str = _setting("", _text)
     """The environment's id, such as ClimbCards-v0."""
-    rules: Mapping[str, object] = dataclasses.field(default_factory=dict, metadata={"check": _rules, "algos": ALGOS})
+    rules: Mapping[str, Any] = dataclasses.field(default_factory=dict, metadata={"check": _rules, "algos": ALGOS})
     """The game's options."""
     algo: str = _setting("ppo", check_choice, ALGOS)
     """ppo, a2c, dqn, selfplay or imitate."""

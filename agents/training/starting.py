@@ -36,6 +36,7 @@ def shape_of(settings: Settings) -> Shape:
 
 def load_start(settings: Settings) -> Start:
     init, game, saved = settings.init, settings.game, {}
+    assert init is not None
     if not isinstance(init, str) or init.lower() in ("baseline", *heuristic_names(game.id)):
         agent = agent_for(init, game)
     elif init.lower() == "pretrained":

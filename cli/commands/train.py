@@ -30,7 +30,9 @@ from ..output import SCORE_HEADINGS, command_line, escape, print_json, print_tab
 
 FAILED = 1
 # A flag takes text where Python takes an object too. `--rule` gives the rules, and a reward needs Python.
-_SETTINGS = {each.name: each.type for each in dataclasses.fields(Settings) if each.name not in ("rules", "reward")}
+_SETTINGS: dict[str, Any] = {
+    each.name: each.type for each in dataclasses.fields(Settings) if each.name not in ("rules", "reward")
+}
 _SETTINGS |= {"opponents": list[str], "pool": list[str], "teacher": str, "init": str}
 _METAVARS = {
     "env": "ID",

@@ -64,6 +64,10 @@ class Scene:
     notes: list[Phrase] = field(default_factory=list)
 
 
+def holders_of(scene: Scene) -> list[Place | Pile]:
+    return [*scene.places, *scene.piles]
+
+
 @dataclass(frozen=True)
 class View:
     """All that is shown to a seat, or with `seat` None to someone who sees every card."""

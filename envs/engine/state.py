@@ -32,7 +32,7 @@ _COMMON = {
 }
 
 
-class _Record(np.record):
+class _Record(np.record):  # type: ignore[misc]  # NumPy's stubs call a base of it final
     """A field wins over NumPy's attribute of the same name, such as `round`, as it does in a kernel."""
 
     def __getattribute__(self, name: str) -> Any:

@@ -44,7 +44,7 @@ class Replies:
 
     def __init__(self, table: Table, rule: Rule) -> None:
         probe, turns = table._probe, np.zeros(_PLAYED + _MOST_ACTIONS, np.int64)
-        seen = probe.obs.astype(rule.dtype, copy=False)
+        seen: Array = probe.obs.astype(rule.dtype, copy=False)
         kernel = _replying(table.game.kernels, rule.kernel, seen is not probe.obs)
         self._run = kernel.bind(*probe._table, probe._input, probe.paid, probe.done, turns, seen, *rule.constants)
         # Memoryviews take a fraction of the time that arrays take for a single number.

@@ -147,6 +147,6 @@ class CardEnv(gymnasium.Env[Array, SupportsIndex]):
         """The legal actions as booleans, for sb3-contrib."""
         return self._mask().astype(bool)
 
-    def render(self) -> str | Array | None:  # type: ignore[override]
+    def render(self) -> str | Array | None:
         """The learner's view, in the `render_mode`."""
         return render(self.table, self.seat, self.render_mode)

@@ -25,7 +25,7 @@ def points(card: int) -> int:
 
 
 @kernel
-def bull(hand: Array, triple: int) -> int:
+def bull(hand: Array | tuple[int, ...], triple: int) -> int:
     """The bull of five cards with one of the `TRIPLES` set aside."""
     aside = total = 0
     for place in range(3):
