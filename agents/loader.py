@@ -7,6 +7,7 @@ import pkgutil
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from .custom import CustomAgent, CustomMemoryAgent, FunctionAgent, check_argumen
 from .pool import Pool, PoolAgent, name_of
 from .registry import SUFFIXES, agents_of, heuristic_names, heuristics_of
 from .trained import DESCRIPTION, IncompatibleAgent, TrainedAgent, load_trained
+from .trees import NoTree
 
 
 def load_agent(spec: AgentSpec, env_id: str, seed: int | None = None, **rules: Any) -> Agent:
@@ -87,15 +89,24 @@ def load_heuristic(name: str, game: Game) -> Agent:
 
 
 def load_pretrained(game: Game, as_start: bool = False) -> TrainedAgent:
-    """The bundled agent: the one in `<id>-<value>` if a rule has that value, or else the one in `<id>`."""
+    """The bundled agent in `<id>-<value>` if a rule has that value, or in `<id>-<n>-seats`, or else in `<id>`."""
     if (bundled := agents_of(game.id).pretrained) is None:
         raise InputError(f"{game.id} has no pretrained agent. Train one: cardgym train --env {game.id}")
-    special = [bundled / f"{game.id}-{value}" for value in game.rules.values() if isinstance(value, str)]
+    endings = [*(value for value in game.rules.values() if isinstance(value, str)), f"{game.players}-seats"]
+    special = [bundled / f"{game.id}-{ending}" for ending in endings]
     try:
         return load_trained(next(filter(Path.is_dir, special), bundled / game.id), game, "pretrained", as_start)
     except IncompatibleAgent as error:
-        flags = " ".join(["--env", game.id, *rule_flags(game)])
-        raise IncompatibleAgent(f"{error}. Train one for these rules: cardgym train {flags} --algo selfplay") from None
+        raise IncompatibleAgent(f"{error}. Train one for these rules: {_training_command(game)}") from None
+
+
+def _training_command(game: Game) -> str:
+    """A game's own solver teaches a far less exploitable agent than self-play finds."""
+    flags, own_tree = " ".join(["--env", game.id, *rule_flags(game)]), agents_of(game.id).tree
+    with suppress(NoTree):
+        if own_tree and own_tree(game):
+            return f"cardgym solve {flags} --out solved && cardgym train {flags} --algo imitate --teacher solved"
+    return f"cardgym train {flags} --algo selfplay"
 
 
 def rule_flags(game: Game) -> list[str]:

@@ -36,7 +36,10 @@ class GameTree(Protocol):
 
     @property
     def cost(self) -> float:
-        """The work of one iteration, in steps of some 50 numbers. It decides the default number of iterations."""
+        """The work of one iteration, in steps of some 50 numbers. It decides the default number of iterations.
+
+        A tree may put off its building until this is read, and raise `NoTree` only then.
+        """
 
     def values_and_best(
         self, agent: Agent, progress: Callable[[float], None] | None = None

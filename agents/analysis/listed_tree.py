@@ -19,7 +19,8 @@ _SLIGHT = 1e-30  # added to each positive regret, so that a set with none is pla
 def tree_of(game: Game) -> GameTree:
     """The game's own tree if it has one, or else all its histories listed. Raises `NoTree` if there is none."""
     own = agents_of(game.id).tree
-    return (own and own(game)) or ListedTree(game)
+    tree = own(game) if own else None
+    return tree if tree and tree.cost else ListedTree(game)  # reading the cost builds a tree that was put off
 
 
 class ListedTree:

@@ -81,7 +81,7 @@ def solve(
         InputError: If the game is too large, or if its observation forgets something that the seat has seen.
 
     Example:
-        >>> solve("HighCard-v0", iterations=100, players=2, max_laps=1).nash_conv < 1
+        >>> solve("HighCard-v0", iterations=1000, players=2, max_laps=1).nash_conv < 0.1
         True
     """
     game, seed, began = load_game(env_id, **rules), check_int("seed", seed, 0, 2**63 - 1), time.monotonic()

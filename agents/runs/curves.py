@@ -8,7 +8,7 @@ import textwrap
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 import numpy as np
 
@@ -29,7 +29,7 @@ _LEGEND_WIDTH = 50
 
 class _Look(TypedDict):
     color: str
-    linestyle: str
+    linestyle: Literal["-", "--"]
 
 
 def metrics_text(rows: Sequence[Row]) -> str:
@@ -69,7 +69,7 @@ def mean_curve(runs: Sequence[Sequence[Row]]) -> list[Row]:
             continue
         first, last = max(curve[0][0] for curve in curves), min(curve[-1][0] for curve in curves)
         for steps in np.unique(np.linspace(first, last, max(map(len, curves)))).tolist() if first <= last else ():
-            values = [float(np.interp(steps, *zip(*curve, strict=True))) for curve in curves]
+            values = [float(np.interp(steps, *np.transpose(curve))) for curve in curves]
             middle, interval = mean_across(values, *((0, 1) if measure == "win_rate" else ()))
             ends = dict(zip([f"{measure}_low", f"{measure}_high"], interval or (), strict=False))
             mean.setdefault(steps, {"steps": steps}).update({measure: middle} | ends)

@@ -4,6 +4,7 @@ import dataclasses
 import os
 from collections.abc import Mapping
 
+from cardgym.envs import ENV_IDS
 from cardgym.envs.engine.game import Game
 from cardgym.envs.errors import InputError, unknown
 from cardgym.envs.payoffs import typical_payoff
@@ -44,7 +45,7 @@ def cores() -> int:
 def defaults(given: Mapping[str, object], processes: int = 1) -> Settings:
     """The defaults for the env, rules, algorithm, device and features in `given`, which is already checked."""
     if "env" not in given:
-        raise InputError("name a game with --env, such as --env ClimbCards-v0; `cardgym list` shows them all")
+        raise InputError(f"name a game with --env, such as --env {ENV_IDS[0]}; `cardgym list` shows them all")
     asked = _with(Settings(), given)
     game, agents = asked.game, agents_of(asked.game.id)
     algo = asked.algo if "algo" in given else agents.algo

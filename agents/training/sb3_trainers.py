@@ -114,8 +114,10 @@ class Ppo(_Sb3Trainer):
 
     def build(self, **common: Any) -> MaskablePPO:
         settings = self.settings
-        advantages: dict[str, Any] = {"gae_lambda": settings.gae_lambda, "vf_coef": settings.value_weight}
-        return LeanPPO(n_steps=settings.rollout, **advantages | self.update_arguments() | common)
+        common |= self.update_arguments()
+        return LeanPPO(
+            n_steps=settings.rollout, gae_lambda=settings.gae_lambda, vf_coef=settings.value_weight, **common
+        )
 
     def update_arguments(self) -> dict[str, object]:
         """Advantages are divided by their spread within a minibatch, which a single decision does not have."""

@@ -1,13 +1,14 @@
 """HighCard's public tree as `solve` and `exploitability` take it. Listing its histories would pass their limit."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from cardgym.agents.agent import Agent
 from cardgym.agents.trees import NoTree
 from cardgym.envs.engine.game import Game
 
 from .cfr import DiscountedCfr
-from .tree import build_tree
+from .tree import Tree, build_tree
 from .walk import plan_of, values_and_best
 
 
@@ -15,8 +16,15 @@ class PublicTree:
     def __init__(self, game: Game) -> None:
         if game.players > 3 or game.hands_per_episode > 1:
             raise NoTree(f"the tree of {game.id} is within reach only with players=2 or 3 and rounds=1")
-        self.tree = build_tree(game)
-        self.cost = self.tree.choices
+        self.game = game
+
+    @cached_property
+    def tree(self) -> Tree:
+        return build_tree(self.game)
+
+    @property
+    def cost(self) -> float:
+        return self.tree.choices
 
     def values_and_best(
         self, agent: Agent, progress: Callable[[float], None] | None = None
