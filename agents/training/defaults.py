@@ -35,6 +35,7 @@ _WITH_BLUFFING: dict[str, dict[str, object]] = {
     "imitate": {"explore": 1.0},  # a best response leaves the usual path, so the data must too
 }
 SNAPSHOTS_FOR_A_POOL = 10
+NO_GAME = f"name a game with --env, such as --env {ENV_IDS[0]}; `cardgym list` shows them all"
 
 
 def cores() -> int:
@@ -45,7 +46,7 @@ def cores() -> int:
 def defaults(given: Mapping[str, object], processes: int = 1) -> Settings:
     """The defaults for the env, rules, algorithm, device and features in `given`, which is already checked."""
     if "env" not in given:
-        raise InputError(f"name a game with --env, such as --env {ENV_IDS[0]}; `cardgym list` shows them all")
+        raise InputError(NO_GAME)
     asked = _with(Settings(), given)
     game, agents = asked.game, agents_of(asked.game.id)
     algo = asked.algo if "algo" in given else agents.algo

@@ -16,7 +16,7 @@ from cardgym.agents.loader import rule_flags
 from cardgym.agents.registry import agents_of, heuristic_names
 from cardgym.agents.runs.folder import seed_folders
 from cardgym.agents.training.config import read_config
-from cardgym.agents.training.defaults import defaults
+from cardgym.agents.training.defaults import NO_GAME, defaults
 from cardgym.agents.training.errors import TrainingError
 from cardgym.agents.training.run import Interrupted, resume
 from cardgym.agents.training.seeds import SeedRuns, SeedsInterrupted, final_deals
@@ -113,7 +113,7 @@ def _given(args: Args | _WhatDecidesDefaults, names: Iterable[str]) -> dict[str,
 def run(args: Args) -> int:
     given = _given(args, [*_SETTINGS, "out", "seeds"])
     if "env" not in given and not args.resume:
-        raise InputError("name a game with --env, such as --env ClimbCards-v0; `cardgym list` shows them all")
+        raise InputError(NO_GAME)
     try:
         return _run_seeds(args, given) if "seeds" in given else _run_one(args, given)
     except TrainingError as error:

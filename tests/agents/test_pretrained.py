@@ -9,7 +9,8 @@ from cardgym.envs import ENV_IDS, InputError
 
 
 @pytest.mark.parametrize(
-    ("env_id", "rules"), [*((env_id, {}) for env_id in ENV_IDS), ("DouDizhuPlay-v0", {"scoring": "win"})]
+    ("env_id", "rules"),
+    [*((env_id, {}) for env_id in ENV_IDS), ("DouDizhuPlay-v0", {"scoring": "win"}), ("HighCard-v0", {"players": 2})],
 )
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_a_bundled_agent_plays_legally_and_beats_random(env_id, rules):
@@ -25,9 +26,15 @@ def test_the_weights_are_small():
         if (game / "pretrained").is_dir()
         for agent in (game / "pretrained").iterdir()
     ]
-    assert len(sizes) == 7 and max(sizes) <= 10e6 and sum(sizes) <= 30e6
+    assert len(sizes) == 8 and max(sizes) <= 10e6 and sum(sizes) <= 30e6
 
 
 def test_rules_that_change_the_shapes_get_the_command_that_trains_an_agent():
     with pytest.raises(InputError, match=r"players=3.*players=4.*cardgym train --env HighCard-v0 --rule players=4"):
         load_agent("pretrained", "HighCard-v0", players=4)
+
+
+def test_rules_that_the_solver_reaches_get_the_command_that_teaches_its_strategy():
+    flags = "--env HighCard-v0 --rule bet_sizes=10,20"
+    with pytest.raises(InputError, match=f"cardgym solve {flags} --out solved && cardgym train {flags} --algo imitate"):
+        load_agent("pretrained", "HighCard-v0", bet_sizes=(10, 20))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cardgym.agents import evaluate, load_agent
+from cardgym.agents import evaluate, exploitability, load_agent
 
 pytestmark = pytest.mark.slow
 
@@ -27,3 +27,9 @@ def test_a_bundled_agent_is_above_its_floor_and_would_not_be_with_its_inputs_mov
     first = next(name for name in ("first.weight", "0.weight") if name in agent.weights)
     moved = type(agent)(agent.game, agent.weights | {first: np.roll(agent.weights[first], 7, axis=1)}, agent.details)
     assert getattr(evaluate(moved, env_id, deals=deals, **rules), measure) < floor
+
+
+@pytest.mark.parametrize(("players", "most"), [(2, 0.5), (3, 1)])
+def test_the_highcard_agents_are_near_an_equilibrium(players, most):
+    result = exploitability("pretrained", "HighCard-v0", players=players)
+    assert result.exact and result.nash_conv <= most

@@ -81,7 +81,8 @@ def test_an_interrupt_leaves_quietly_with_the_record_whole(tmp_path, name):
         assert not COLOUR.search(exchange() + exchange("1\n"))
         process.send_signal(getattr(signal, name))
         # A signal that comes between the prompt and readline's wait is noticed only at the next key.
-        assert exchange("\n").strip() == "" and process.wait() == 130
+        last_words = exchange("\n").replace("\x1b[0m", "")  # where colorama is installed, Numba has it reset at exit
+        assert last_words.strip() == "" and process.wait() == 130
     table = recorded(tmp_path)
     assert len(table.log()) == 3 and not table.done
 

@@ -68,6 +68,24 @@ def test_bfloat16_is_used_only_where_the_card_has_it(monkeypatch, capability, ex
     assert has_bfloat16(torch.device("cuda")) is expected
 
 
+@pytest.mark.parametrize(
+    ("env_id", "has_it", "expected"),
+    [
+        ("DouDizhuPlay-v0", True, torch.bfloat16),
+        ("DouDizhuPlay-v0", False, torch.float32),
+        ("HighCard-v0", True, torch.float32),
+    ],
+)
+def test_a_cpu_multiplies_features_in_bfloat16_only_if_it_has_it(monkeypatch, env_id, has_it, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_it})
+    given = {"env": env_id, "algo": "selfplay", "tables": 4, "rollout": 2, "width": 16, "threads": 1}
+    trainer, seen = SelfPlay(settings_from(given), Distributed(), 0), set()
+    trainer.policy.head.register_forward_hook(lambda module, inputs, output: seen.add(output.dtype))
+    trainer.update(0)
+    assert seen == {expected}
+    assert all(each.dtype == torch.float32 and each.isfinite().all() for each in trainer.trained)
+
+
 def test_the_magnet_runs_at_the_precision_of_the_policy(monkeypatch):
     trainer = SelfPlay(settings_from({"env": "HighCard-v0", "algo": "selfplay", "tables": 4}), Distributed(), 0)
     monkeypatch.setattr(trainer, "precision", lambda: torch.autocast("cpu", torch.bfloat16))

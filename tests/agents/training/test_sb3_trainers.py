@@ -30,7 +30,7 @@ def test_a_short_run_beats_random_and_its_model_zip_is_the_same_agent(tmp_path, 
 
 @pytest.mark.slow
 def test_ppo_learns_to_play_dou_dizhu_and_not_to_lean_on_its_partner(tmp_path):
-    train("DouDizhuPlay-v0", "ppo", steps=40_000, tables=256, rollout=8, batch_size=512, out=tmp_path / "run")
+    train("DouDizhuPlay-v0", "ppo", steps=120_000, tables=256, rollout=8, batch_size=512, out=tmp_path / "run")
     assert evaluate(tmp_path / "run", "DouDizhuPlay-v0", "random", deals=500).win_rate_ci95[0] > 0.8
     batch, model = TableBatch("DouDizhuPlay-v0", 50, seed=1), MaskablePPO.load(tmp_path / "run" / "model.zip")
     theirs, _ = model.predict(batch.obs, action_masks=batch.mask != 0, deterministic=True)
