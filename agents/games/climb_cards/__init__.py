@@ -10,7 +10,7 @@ PRETRAINED = Path(__file__).with_name("pretrained")
 
 _SCALE = {"reward_scale": 1.0}
 DEFAULTS: SettingsByAlgo = {
-    "ppo": _SCALE | {"steps": 1_200_000, "width": 64, "tables": 1024, "rollout": 8, "gae_lambda": 0.95},
+    "ppo": _SCALE | {"steps": 2_800_000, "width": 64, "tables": 1024, "rollout": 8, "gae_lambda": 0.95},
     "a2c": _SCALE,
     "dqn": _SCALE,
     "selfplay": _SCALE,

@@ -25,6 +25,7 @@ from ..niuniu.rules import MAX_PLAYERS, points, take_sorted
 
 FIVE_FACES, BOMB, FIVE_SMALL = 11, 12, 13  # the kinds of hand above the bulls 0 to 10
 KINDS = 14
+ANY_POINTS = (1 << 11) - 2  # the bits for 1 to 10 points
 FACTORS = np.array([1] * 7 + [2, 2, 2, 3, 5, 5, 5], np.int8)
 MOVES = ("pass", "bid 1", "bid 2", "bid 3", "bet 1", "bet 2", "bet 3", "bet 4", "bet 5")
 FIRST_BET = MOVES.index("bet 1")
@@ -41,8 +42,27 @@ STATE = state_dtype(
 
 
 @kernel
+def bull_makers(four: Array) -> int:
+    """A bit for each number of points with which a fifth card would give these four a bull."""
+    makers = 0
+    for first in range(4):
+        for second in range(first + 1, 4):
+            wanted = 10 - (points(four[first]) + points(four[second])) % 10
+            makers |= 1 << wanted
+            for third in range(second + 1, 4):
+                makers |= ANY_POINTS * (points(four[third]) == wanted)
+    return makers
+
+
+@kernel
 def kind_of(four: Array, fifth: int, special_hands: int) -> int:
     """The best bull, or special kind, of four sorted cards and a fifth."""
+    return kind_with(four, bull_makers(four), fifth, special_hands)
+
+
+@kernel
+def kind_with(four: Array, makers: int, fifth: int, special_hands: int) -> int:
+    """`kind_of`, given the four's `bull_makers`, which are the same for every fifth card."""
     total = points(fifth)
     for slot in range(4):
         total += points(four[slot])
@@ -54,12 +74,7 @@ def kind_of(four: Array, fifth: int, special_hands: int) -> int:
             return BOMB
         if min(low, rank) >= JACK:
             return FIVE_FACES
-    # Three cards make a multiple of 10 when the other two have the last digit of the whole sum.
-    for slot in range(4):
-        for other in range(slot + 1, 5):
-            if (total - points(four[slot]) - points(four[other] if other < 4 else fifth)) % 10 == 0:
-                return (total - 1) % 10 + 1
-    return 0
+    return ((total - 1) % 10 + 1) * ((makers >> points(fifth)) & 1)
 
 
 @kernel
@@ -127,12 +142,12 @@ def payoffs(state: State, rules: Rules, out: Array) -> None:
 
 @kernel
 def put_outlook(four: Array, special_hands: int, obs: Array, at: int) -> None:
+    makers = bull_makers(four)
     for rank in range(13):
         unseen = 4
         for slot in range(4):
             unseen -= rank_of(four[slot]) == rank
-        if unseen:
-            obs[at + kind_of(four, 4 * rank, special_hands)] += unseen
+        obs[at + kind_with(four, makers, 4 * rank, special_hands)] += unseen
     for kind in range(KINDS):
         obs[at + kind] /= 48
 
