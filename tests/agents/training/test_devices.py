@@ -143,6 +143,8 @@ def test_every_kernel_is_launched_as_a_cubin(env_id, monkeypatch):
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: device)
     monkeypatch.setattr("numba.cuda.dispatcher.launch", launches)
     monkeypatch.setattr(cuda, "gpus", MagicMock())
+    monkeypatch.setattr(gpu, "_specialised", {})  # the games share some kernels, which an earlier test has compiled
+    monkeypatch.setattr(gpu, "_compiled", gpu._compiled.__wrapped__)
     monkeypatch.setattr(torch.cuda, "current_stream", MagicMock())
     memory = object.__new__(cuda_memory.CudaMemory)
 
