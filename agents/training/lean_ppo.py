@@ -23,6 +23,9 @@ class LeanDistribution(MaskableCategoricalDistribution):
     _logits: Tensor
     _masks: Tensor | None
 
+    def __init__(self, action_dim: int) -> None:
+        self.action_dim = action_dim  # SB3 2.7's own `__init__` would assign to `distribution`, a property here
+
     def proba_distribution(self, action_logits: Tensor) -> "LeanDistribution":
         made = LeanDistribution(self.action_dim)
         made._logits, made._masks = action_logits, None
