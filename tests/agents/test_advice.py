@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from agenttalk import LowestFirst
 
 from cardgym.agents import Search, advise, load_agent
 from cardgym.agents.review import review
@@ -52,9 +53,9 @@ def test_payoffs_and_chances_are_those_of_the_hidden_cards():
 
 
 @pytest.mark.slow
-def test_the_rocket_comes_first_though_the_network_rules_it_out():
-    best, *others = advise(Table(PLAY, hands=["3BR", "4", "5"]).position(), "pretrained", worlds=8)
-    assert (best.move, best.payoff, best.win_rate) == ("BR", 4, 1) and best.probability < 0.5
+def test_the_rocket_comes_first_though_the_agent_rules_it_out():
+    best, *others = advise(Table(PLAY, hands=["3BR", "4", "5"]).position(), LowestFirst, worlds=8)
+    assert (best.move, best.payoff, best.win_rate) == ("BR", 4, 1) and best.probability < 1e-5
     assert {each.move for each in others} == {"3", "B", "R"}
 
 

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from agenttalk import LowestFirst
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,13 +28,13 @@ def somewhere(env_id, seed, moves, **rules):
 
 
 @pytest.mark.slow
-def test_the_network_loses_an_endgame_that_its_search_wins():
-    for spec, payoff in (("pretrained", -2), ("pretrained+search", 4)):
+def test_search_wins_an_endgame_that_its_base_agent_loses():
+    for spec, payoff in ((LowestFirst, -2), (Search(LowestFirst), 4), ("pretrained+search", 4)):
         table, landlord = Table(PLAY, hands=["3BR", "4", "5"]), load_agent(spec, PLAY)
         while not table.done:
             if table.to_act != 0:
                 table.step(table.legal_actions()[-1])
-            elif spec == "pretrained":
+            elif landlord.form == "plain":
                 table.step(landlord.act(table.observe(), table.mask()))
             else:
                 table.play(landlord.move(table.position()))
