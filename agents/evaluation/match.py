@@ -180,6 +180,9 @@ def play_match(
                 results[first : first + count, column] += payoffs[:count, side].sum(axis=1)
                 for table in np.flatnonzero(where) if record else ():
                     played[table].append(int(actions[table]))
+                if progress:  # a search or a language model can take an hour over one batch
+                    over = count - int(np.count_nonzero(where))
+                    progress((first + (count * column + over) / len(sides)) / deals)
             if record:
                 _record(game, seed, first, played, record)
             if progress:

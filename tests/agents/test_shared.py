@@ -40,8 +40,14 @@ def test_another_environments_seed_and_play_change_nothing(spec, make):
 def test_threads_that_evaluate_one_agent_get_what_each_would_alone(spec):
     shared, in_step = load_agent(spec, ID), Barrier(2, timeout=60)
 
-    def score(seed, progress=lambda share: in_step.wait()):
+    def score(seed, meetings=6):
+        due = iter(range(meetings))  # the matches differ in length, so they keep in step over their first turns
+
+        def progress(share):
+            if next(due, None) is not None:
+                in_step.wait()
+
         return evaluate(shared, ID, shared, deals=50, seed=seed, progress=progress)
 
     with ThreadPoolExecutor(2) as threads:
-        assert list(threads.map(score, [1, 2])) == [score(1, None), score(2, None)]
+        assert list(threads.map(score, [1, 2])) == [score(1, 0), score(2, 0)]

@@ -42,6 +42,13 @@ def test_the_deals_do_not_depend_on_how_many_are_played_at_once(monkeypatch):
     assert shares == sorted(shares) and shares[-1] == 1
 
 
+def test_progress_moves_as_the_tables_of_one_batch_finish():
+    shares = []
+    evaluate("random", "DouDizhuPlay-v0", "random", 200, progress=shares.append)
+    assert shares == sorted(shares) and (shares[0], shares[-1]) == (0, 1)
+    assert np.diff(shares).max() < 0.1
+
+
 def test_opponents_sit_in_turn_order_after_the_agent():
     records = []
     evaluate("caller", "HighCard-v0", [lambda obs, mask: 0, lambda obs, mask: 2], 1, record=records.append)
