@@ -49,7 +49,7 @@ def main(args: Args) -> None:
     expected = inputs[held_out] @ fitted(inputs[learned], payoffs[learned])
     tuned = (expected + MARGIN * is_own[held_out]).argmax(axis=1)
     gains = payoffs[held_out, tuned] - payoffs[held_out, own[held_out]]
-    for column, name in enumerate(map(Table(ENV_ID).action_name, bids)):
+    for column, name in enumerate(map(Table(ENV_ID).action_name, bids.tolist())):
         print(f"{name}: {np.mean(own == column):.1%} of the agent's, {np.mean(tuned == column):.1%} of the tuned bids")
     print(f"gain: {gains.mean():+.3f} ± {1.96 * gains.std() / len(gains) ** 0.5:.3f} points a game (95%)")
 
