@@ -172,6 +172,7 @@ def play_match(
         count = min(batch.size, deals - first)
         in_use = np.arange(batch.size) < count
         for column, (side, lineup) in enumerate(zip(sides, lineups, strict=True)):
+            report = part_of(progress, first * len(sides) + count * column, deals * len(sides), count)
             batch.deal(numbers=numbers)
             seats.begin(lineup, in_use)
             seats.begin([None] * game.players, ~in_use)
@@ -180,13 +181,12 @@ def play_match(
                 results[first : first + count, column] += payoffs[:count, side].sum(axis=1)
                 for table in np.flatnonzero(where) if record else ():
                     played[table].append(int(actions[table]))
-                if progress:  # a search or a language model can take an hour over one batch
-                    over = count - int(np.count_nonzero(where))
-                    progress((first + (count * column + over) / len(sides)) / deals)
+                if report:  # a search or a language model can take an hour over one batch
+                    report(1 - int(np.count_nonzero(where)) / count)
             if record:
                 _record(game, seed, first, played, record)
-            if progress:
-                progress((first + count * (column + 1) / len(sides)) / deals)
+            if report:
+                report(1)
     rates = {each: _fallback_rate(fork) for each, fork in own.items()}
     return Played(results, rates[agent])
 
