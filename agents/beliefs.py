@@ -22,7 +22,7 @@ from .worlds import NO_ACTION, History, Step, Worlds, draw_histories, dtype_of
 DRAWN, WEIGHED = 16, 2  # for each world that is played out
 # The others do not play quite like the agent: some of their actions are taken to be random, and each counts for less.
 _RANDOM_SHARE, _TRUST = 0.1, 0.6
-_RIDGE = 6.0
+_RIDGE, _LARGEST_TRIAL = 6.0, 256  # a larger trial sample guesses no better
 
 
 class Sample(NamedTuple):
@@ -57,7 +57,7 @@ def believe(
     generators = [np.random.default_rng(seed) for seed in seeds]
     # Without that kernel a world is drawn by replaying the hand, which costs about as much as weighing it.
     if game.kernels.exchange and agent.form == "plain":
-        fits = _fit_guesses(agent, positions, seeds, count)
+        fits = _fit_guesses(agent, positions, seeds, min(count, _LARGEST_TRIAL))
         histories, corrections = zip(*map(_promising, positions, seeds, fits, generators, repeat(count)), strict=True)
         worlds, logs = _weigh(agent, positions, histories)
         logs += corrections

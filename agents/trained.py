@@ -24,7 +24,7 @@ DESCRIPTION, WEIGHTS = "agent.json", "agent.safetensors"
 # The kinds that every game has. They are imported only when one is read, since some need torch.
 _KINDS = {
     "mlp": "networks.mlp:MlpAgent",
-    "selfplay": "networks.selfplay:SelfPlayAgent",
+    "selfplay": "networks.shape:agent_of",
     "sb3": "exported:ExportedAgent",
     "tabular": "tabular:TabularAgent",
 }
@@ -60,6 +60,10 @@ class TrainedAgent(Agent):
     def preferences(self, obs: Array, mask: Array) -> Array:
         """The network's own probabilities, even where the agent plays only the likeliest."""
         return masked_softmax(self._finite_logits(obs, mask), mask)
+
+    def preference_for(self, obs: Array, mask: Array, actions: Array) -> Array:
+        """Of `preferences`, that for one legal action in each row."""
+        return np.asarray(self.preferences(obs, mask)[np.arange(len(actions)), actions])
 
     def _finite_logits(self, obs: Array, mask: Array) -> Array:
         """Observations that are not finite, or are huge, overflow a network. Its action must still be legal."""

@@ -1,6 +1,6 @@
 """Worlds: whole tables that a seat cannot tell from its position, with one agent imagined in every seat."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -14,11 +14,11 @@ from cardgym.envs.engine.state import OVER
 from cardgym.envs.errors import InputError
 from cardgym.envs.views.seats import BatchSeats
 
-from .agent import Agent, one_hot
+from .agent import Agent
 from .trained import TrainedAgent
 
 NO_ACTION = -1
-_ROWS_AT_ONCE = 2048  # a network is fastest on batches that fit the processor's cache
+_ROWS_AT_ONCE = 512  # a network is fastest on batches that fit the processor's cache
 
 
 History = tuple[TableBatch, Array]  # what `Position.history` returns
@@ -121,8 +121,8 @@ class Worlds:
         if self._seats:
             return self._seats.choose()[1]
         actions, rows = np.zeros(self.batch.size, np.int64), np.flatnonzero(self._playing)
-        asked, answers = (rows, slice(None)) if self.agent.uses_chance else self._distinct(rows)
-        actions[rows] = self._ask(self.agent.choose, asked)[answers]
+        asked, answers = (rows, slice(None)) if self.agent.uses_chance else self._distinct(rows, actions)
+        actions[rows] = np.concatenate([self.agent.choose(*self._seen(part)) for part in _parts(asked)])[answers]
         return actions
 
     def chances(self, step: Step) -> Array:
@@ -134,34 +134,32 @@ class Worlds:
         rows = np.flatnonzero(step.where)
         if self._seats:
             return np.asarray(self.choices()[rows] == step.actions[rows], np.float64)
-        asked, answers = self._distinct(rows)
-        return np.asarray(self._ask(self._probabilities, asked)[answers, step.actions[rows]], np.float64)
+        asked, answers = self._distinct(rows, step.actions)
+        chances = [self._chance_of(*self._seen(part), step.actions[part]) for part in _parts(asked)]
+        return np.concatenate(chances, dtype=np.float64)[answers]
 
-    def _probabilities(self, obs: Array, mask: Array) -> Array:
+    def _chance_of(self, obs: Array, mask: Array, actions: Array) -> Array:
         if isinstance(self.agent, TrainedAgent):
-            # In float32, since for the few legal actions of hundreds, `preferences` costs half as much as a network.
-            logits = self.agent.logits(obs, mask).astype(np.float32, copy=False)
-            weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-            return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+            return self.agent.preference_for(obs, mask, actions)
         with suppress(InputError):  # it does not tell them; any other fault shows again in its choice
-            return self.agent.distribution(obs, mask)
-        return one_hot(self.agent.choose(obs, mask), mask.shape[1])
+            return np.asarray(self.agent.distribution(obs, mask)[np.arange(len(actions)), actions])
+        return np.asarray(self.agent.choose(obs, mask) == actions)
 
-    def _distinct(self, rows: Array) -> tuple[Array, Array]:
-        """One row for each distinct observation and mask, and for each of the rows, which of those it has."""
+    def _distinct(self, rows: Array, actions: Array) -> tuple[Array, Array]:
+        """One row for each distinct observation, mask and action; and for each of the rows, which of those it has."""
         obs, mask = self.batch.obs.view(np.int8), self.batch.mask
         prints = np.empty(len(rows), np.int64)
         fingerprint(len(rows), rows, obs, mask, _salt(obs.shape[1] + mask.shape[1]), prints)
-        _, first, alike = np.unique(prints, return_index=True, return_inverse=True)
+        _, first, alike = np.unique(prints + actions[rows], return_index=True, return_inverse=True)
         return rows[first], alike
 
-    def _ask(self, question: Callable[[Array, Array], Array], rows: Array) -> Array:
-        game, answers = self.batch.game, []
-        for first in range(0, len(rows), _ROWS_AT_ONCE):
-            obs, mask = (
-                array.take(rows[first : first + _ROWS_AT_ONCE], 0) for array in (self.batch.obs, self.batch.mask)
-            )
-            if self.agent.game.hands_per_episode < game.hands_per_episode:
-                game.as_single_hand(obs)
-            answers.append(question(obs, mask))
-        return answers[0] if len(answers) == 1 else np.concatenate(answers)
+    def _seen(self, rows: Array) -> tuple[Array, Array]:
+        """These worlds' observations and masks, as the agent expects them."""
+        game, obs = self.batch.game, self.batch.obs.take(rows, 0)
+        if self.agent.game.hands_per_episode < game.hands_per_episode:
+            game.as_single_hand(obs)
+        return obs, self.batch.mask.take(rows, 0)
+
+
+def _parts(rows: Array) -> list[Array]:
+    return [rows[first : first + _ROWS_AT_ONCE] for first in range(0, len(rows), _ROWS_AT_ONCE)]

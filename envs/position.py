@@ -175,7 +175,8 @@ class Position:
         if self.game.kernels.exchange:  # every deal agrees, and all have the same actions
             prepared = prepared_states(self._knowledge, self._knowledge.carried, n, random)
             batch = TableBatch._of_states(self.game, prepared, key, dtype, how=PREPARED)
-            return batch, self._one_world.actions.repeat(n, axis=1)
+            actions = self._one_world.actions
+            return batch, np.broadcast_to(actions, (len(actions), n)).copy()  # `repeat` is far slower
         worlds = draw_worlds(self._knowledge, n, random)
         return TableBatch._of_states(self.game, worlds.dealt, key, dtype), worlds.actions
 

@@ -8,20 +8,8 @@ from torch import Tensor
 
 from cardgym.envs.engine.compiler import Array, RowKernel
 
+from .products import score_actions
 from .turns import run
-
-
-@RowKernel
-def score_actions(i: int, starts: Array, per_action: Array, weights: Array, scores: Array) -> None:
-    for legal in range(starts[i], starts[i + 1]):
-        # Four sums, so that each addition need not wait for the one before.
-        a = b = c = d = np.float32(0)
-        for k in range(weights.shape[1] // 4):
-            a += np.float32(per_action[legal, 4 * k]) * weights[i, 4 * k]
-            b += np.float32(per_action[legal, 4 * k + 1]) * weights[i, 4 * k + 1]
-            c += np.float32(per_action[legal, 4 * k + 2]) * weights[i, 4 * k + 2]
-            d += np.float32(per_action[legal, 4 * k + 3]) * weights[i, 4 * k + 3]
-        scores[legal] = a + b + c + d
 
 
 @RowKernel

@@ -12,8 +12,9 @@ from ..trained import IncompatibleAgent, TrainedAgent
 from .action_scores import ActionScores
 from .mlp import MlpAgent
 from .registry import MLP, RESIDUAL, factory_named, how_to_register, module_of, network_names
+from .shape import SelfPlayAgent, Shape, agent_of
 from .turns import Encoder, Turns, as_tensor
-from .weights import Shape, as_arrays, as_mlp, as_tensors
+from .weights import as_arrays, as_mlp, as_tensors
 
 
 def _for_a_layer(inputs: Tensor) -> Tensor:
@@ -78,7 +79,7 @@ class Policy(nn.Module):
         details: Json = {"samples": samples, "features": shape.features, "width": shape.width, "layers": shape.layers}
         if shape.network != RESIDUAL:
             details |= {"network": shape.network, "network_module": module_of(shape.network)}
-        return SelfPlayAgent(self.game, weights, details)
+        return agent_of(self.game, weights, details)
 
 
 def _plain_body(inputs: int, shape: Shape) -> nn.Module:
@@ -123,30 +124,22 @@ class Critic(nn.Module):
         return values.gather(1, roles.view(-1, 1, 1).expand(-1, 1, self.players)).squeeze(1)
 
 
-class SelfPlayAgent(TrainedAgent):
-    """A stored `Policy`. Its kind is named after self-play, but any algorithm may have trained it."""
-
-    kind = "selfplay"
+class TorchAgent(SelfPlayAgent):
+    """Plays with the `Policy` itself."""
 
     def __init__(self, game: Game, weights: dict[str, Array], details: Json) -> None:
+        if (network := details.get("network", RESIDUAL)) not in network_names():
+            raise IncompatibleAgent(f"the agent has {how_to_register(network, details.get('network_module'))}")
         super().__init__(game, weights, details)
-        shape = Shape(details.get("network", RESIDUAL), details["features"], details["width"], details["layers"])
-        if shape.network not in network_names():
-            raise IncompatibleAgent(f"the agent has {how_to_register(shape.network, details.get('network_module'))}")
-        if weights["head.weight"].shape[1] != shape.width or shape.layers > len(weights):
-            raise ValueError("the weights are not of the size described")
         with torch.random.fork_rng(devices=[]):  # the random start must not draw from the caller's generator
-            self.policy = Policy(game, shape).eval()
+            self.policy = Policy(game, self.shape).eval()
         try:
             self.policy.load_state_dict(as_tensors(weights))
         except RuntimeError as error:
-            if shape.network in (MLP, RESIDUAL):
+            if network in (MLP, RESIDUAL):
                 raise
             cause = " ".join(str(error).split())[:200]
-            raise IncompatibleAgent(f"the network {shape.network} is not as the agent had it: {cause}") from None
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return type(self), (self.game, self.weights, self.details), {"random": self.random, "name": self.name}
+            raise IncompatibleAgent(f"the network {network} is not as the agent had it: {cause}") from None
 
     @torch.no_grad()
     def logits(self, obs: Array, mask: Array) -> Array:

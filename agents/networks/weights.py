@@ -1,7 +1,6 @@
-"""A network's weights, apart from the network: its shape, and moving them between forms."""
+"""A network's weights, apart from the network: moving them between forms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TypeVar
 
 import torch
@@ -9,24 +8,7 @@ from torch import Tensor, nn
 
 from cardgym.envs.engine.compiler import Array
 
-from .registry import MLP
-
 Value = TypeVar("Value")
-
-
-@dataclass(frozen=True)
-class Shape:
-    """All that decides a policy's weights, for one game."""
-
-    network: str
-    features: str | None
-    width: int
-    layers: int
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it is SB3's own `MlpPolicy`, which is stored as an agent that plays without torch."""
-        return self.network == MLP and self.features is None
 
 
 def as_arrays(state: Mapping[str, Tensor]) -> dict[str, Array]:

@@ -12,7 +12,7 @@ from cardgym.envs.errors import InputError
 from cardgym.envs.views.seats import BatchSeats
 
 from ..agent import Agent, sample
-from ..networks.selfplay import SelfPlayAgent
+from ..networks.shape import SelfPlayAgent
 from .dataset import from_records
 from .settings import Settings
 

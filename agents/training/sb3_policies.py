@@ -17,8 +17,8 @@ from cardgym.envs.engine.compiler import Array
 from cardgym.envs.registry import load_game
 
 from ..networks.selfplay import Policy
+from ..networks.shape import Shape
 from ..networks.turns import Turns
-from ..networks.weights import Shape
 from .lean_ppo import ILLEGAL
 
 

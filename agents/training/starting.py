@@ -12,8 +12,8 @@ from ..files import user_path
 from ..loader import agent_for, load_pretrained
 from ..networks.mlp import MlpAgent
 from ..networks.registry import BUILT_IN, MLP
-from ..networks.selfplay import SelfPlayAgent
-from ..networks.weights import Shape, from_mlp, under
+from ..networks.shape import SelfPlayAgent, Shape
+from ..networks.weights import from_mlp, under
 from ..pool import name_of
 from ..registry import heuristic_names
 from ..runs.folder import CHECKPOINT
@@ -45,7 +45,7 @@ def load_start(settings: Settings) -> Start:
         agent = load_trained(folder := user_path(init), game, as_start=True)
         saved = Checkpoint.load(folder).tensors if os.path.isfile(folder / CHECKPOINT) else {}
     if isinstance(agent, SelfPlayAgent):
-        return Start(agent.policy.shape, agent.weights, under("network/", saved))
+        return Start(agent.shape, agent.weights, under("network/", saved))
     if isinstance(agent, MlpAgent):
         layers, widths = len(agent.layers) - 1, {len(bias) for _, bias in agent.layers[:-1]}
         if len(widths) == 1:

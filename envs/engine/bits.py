@@ -116,7 +116,8 @@ def put_bytes(typing: Any, row: Any, at: Any, word: Any) -> Any:
 def _gathering(row: Any, lanes: int) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         loaded = builder.load(_window(context, builder, signature, values, lanes), align=1)
-        flags = builder.bitcast(builder.icmp_unsigned("!=", loaded, loaded.type(None)), ir.IntType(lanes))
+        compare = builder.fcmp_unordered if isinstance(row.dtype, types.Float) else builder.icmp_unsigned
+        flags = builder.bitcast(compare("!=", loaded, loaded.type(None)), ir.IntType(lanes))
         return builder.zext(flags, _I64)
 
     return types.int64(row, types.int64), generate
@@ -135,7 +136,7 @@ def _get_word(typing: Any, row: Any, at: Any) -> Any:
 
 @kernel
 def mask_word(mask: Array, at: int) -> int:
-    """Up to 64 flags of a mask, from `at` on, as bits."""
+    """Up to 64 numbers of a mask or any other row, from `at` on, as bits that are set where it is not 0."""
     if at + 64 <= len(mask):
         return _get_word(mask, at)
     word = 0

@@ -1,0 +1,48 @@
+"""What a policy network is, apart from its weights and from torch."""
+
+import pkgutil
+from dataclasses import dataclass
+
+from cardgym.envs.engine.compiler import Array
+from cardgym.envs.engine.game import Game
+
+from ..files import Json
+from ..trained import TrainedAgent
+from .registry import MLP, RESIDUAL
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All that decides a policy's weights, for one game."""
+
+    network: str
+    features: str | None
+    width: int
+    layers: int
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is SB3's own `MlpPolicy`, which is stored as an `MlpAgent`."""
+        return self.network == MLP and self.features is None
+
+
+class SelfPlayAgent(TrainedAgent):
+    """A stored `Policy`. Its kind is named after self-play, but any algorithm may have trained it."""
+
+    kind = "selfplay"
+
+    def __init__(self, game: Game, weights: dict[str, Array], details: Json) -> None:
+        super().__init__(game, weights, details)
+        self.shape = Shape(details.get("network", RESIDUAL), details["features"], details["width"], details["layers"])
+        if weights["head.weight"].shape[1] != self.shape.width or self.shape.layers > len(weights):
+            raise ValueError("the weights are not of the size described")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.game, self.weights, self.details), {"random": self.random, "name": self.name}
+
+
+def agent_of(game: Game, weights: dict[str, Array], details: Json) -> SelfPlayAgent:
+    """The agent that plays these weights. It is imported only now, since any network but the residual needs torch."""
+    name = "residual:ResidualAgent" if details.get("network", RESIDUAL) == RESIDUAL else "selfplay:TorchAgent"
+    agent: SelfPlayAgent = pkgutil.resolve_name(f"{__package__}.{name}")(game, weights, details)
+    return agent
