@@ -55,6 +55,14 @@ class Turns:
     def __len__(self) -> int:
         return len(self.inputs)
 
+    def take(self, kept: Tensor) -> "Turns":
+        """The turns with these numbers."""
+        counts = self.starts.diff()[kept]
+        starts, rows = torch.cat([counts.new_zeros(1), counts.cumsum(0)]), torch.repeat_interleave(counts)
+        places = torch.arange(len(rows), device=rows.device) + (self.starts[kept] - starts[:-1]).index_select(0, rows)
+        per_action = None if self.per_action is None else self.per_action.index_select(0, places)
+        return Turns(self.inputs.index_select(0, kept), starts, rows, self.actions.index_select(0, places), per_action)
+
     def total(self, values: Tensor) -> Tensor:
         """For each turn, the sum over its legal actions."""
         return values.new_zeros(len(self)).index_add(0, self.rows, values)

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
@@ -20,6 +19,7 @@ from ..networks.weights import load_widened, under
 from ..trained import TrainedAgent
 from .crew import Map, crew, share_sizes
 from .distributed import Distributed
+from .minibatches import Minibatch, Step, advantages
 from .muon import Muon, muon_and_adam, set_rates
 from .pools import OwnSnapshots, pool_with
 from .selfplay_tables import Tables, TablesWithPool
@@ -29,32 +29,6 @@ from .trainer import Trainer
 
 MAGNET_SPEED = 0.05  # how far the slow copy moves toward the policy in each update
 WARM_UP_STEPS = 24
-
-
-@dataclass
-class Step:
-    """One decision at every table. The tables are independent, so a step serves as a minibatch as it is."""
-
-    turns: Turns
-    secrets: Tensor
-    roles: Tensor
-    seats: Tensor  # (tables, players): the seat to act, then the others in turn
-    values: Tensor  # (tables, players), by seat number
-    chosen: Tensor
-    log_probabilities: Tensor
-
-
-def advantages(values: Tensor, rewards: Tensor, done: Tensor, gamma: float, gae_lambda: float) -> Tensor:
-    """Generalised advantages for every seat, along all the seats' decisions in order.
-
-    `values` is `(steps + 1, tables, players)`, `rewards` has one step less, and `done` is `(steps, tables)`.
-    """
-    result, running = torch.empty_like(rewards), torch.zeros_like(rewards[0])
-    for t in reversed(range(len(rewards))):
-        goes_on = gamma * ~done[t, :, None]
-        running = rewards[t] + goes_on * (values[t + 1] + gae_lambda * running) - values[t]
-        result[t] = running
-    return result
 
 
 def has_bfloat16(device: torch.device) -> bool:
@@ -146,8 +120,8 @@ class SelfPlay(Trainer):
             step = self.decide(tables)
             tables.advance(step.turns.actions[step.chosen], depths > depth)
 
-    def play(self, tables: Tables) -> list[tuple[Step, Tensor]]:
-        """A rollout at these tables: each step, with its advantages."""
+    def play(self, tables: Tables) -> list[Minibatch]:
+        """A rollout at these tables: a minibatch for each step."""
         settings = self.settings
         if not self.warm:
             self.warm_up(tables)
@@ -159,7 +133,7 @@ class SelfPlay(Trainer):
             steps.append(self.decide(tables))
         values = torch.stack([step.values for step in steps])
         gains = advantages(values, torch.stack(rewards), torch.stack(done), settings.gamma, settings.gae_lambda)
-        return list(zip(steps[:-1], gains, strict=True))
+        return [whole.thinned(settings.learn_share, tables.draws) for whole in map(Minibatch.of, steps, gains)]
 
     def update(self, progress: float) -> tuple[int, dict[str, float]]:
         settings, figures = self.settings, []
@@ -179,11 +153,11 @@ class SelfPlay(Trainer):
         made = settings.tables * settings.rollout * self.team.size
         return made, dict(zip(["loss", "value_loss", "entropy"], means, strict=True))
 
-    def learn(self, minibatch: Sequence[tuple[Step, Tensor]], entropy_weight: float, each: Map = map) -> Tensor:
+    def learn(self, minibatch: Sequence[Minibatch], entropy_weight: float, each: Map = map) -> Tensor:
         """One step of the optimisers, on the mean of the shares' gradients. Returns the mean of their figures."""
 
-        def differentiate(part: tuple[Step, Tensor]) -> tuple[Tensor, tuple[Tensor | None, ...]]:
-            figures = self.losses(*part, entropy_weight) / len(minibatch)
+        def differentiate(part: Minibatch) -> tuple[Tensor, tuple[Tensor | None, ...]]:
+            figures = self.losses(part, entropy_weight) / len(minibatch)
             return figures.detach(), torch.autograd.grad(figures[0], self.trained, allow_unused=True)
 
         figures, gradients = zip(*each(differentiate, minibatch), strict=True)
@@ -196,25 +170,23 @@ class SelfPlay(Trainer):
         adam.step()
         return torch.stack(figures).sum(0)
 
-    def losses(self, step: Step, gains: Tensor, entropy_weight: float) -> Tensor:
+    def losses(self, part: Minibatch, entropy_weight: float) -> Tensor:
         """The whole loss, the critic's loss and the entropy."""
-        settings, turns = self.settings, step.turns
-        log_probabilities, values = self.forward(turns, step.secrets, step.roles)
-        probabilities = log_probabilities.exp()
+        settings, turns, own = self.settings, part.turns, part.advantages
+        log_probabilities, values = self.forward(turns, part.secrets, part.roles)
+        probabilities, by_action = log_probabilities.exp(), part.weights.index_select(0, turns.rows)
 
-        own = gains.gather(1, step.seats[:, :1]).squeeze(1)
-        own = (own - own.mean()) / (own.std(correction=0) + 1e-8) if len(own) > 1 else own
-        ratio = (log_probabilities.index_select(0, step.chosen) - step.log_probabilities).exp()
-        policy_loss = -torch.min(own * ratio, own * ratio.clamp(1 - settings.clip, 1 + settings.clip)).mean()
-        value_loss = (values - (step.values + gains).gather(1, step.seats)).square().mean() / 2
-        entropy = -(probabilities * log_probabilities).sum() / len(turns)
+        ratio = (log_probabilities.index_select(0, part.chosen) - part.log_probabilities).exp()
+        policy_loss = -part.weights @ torch.min(own * ratio, own * ratio.clamp(1 - settings.clip, 1 + settings.clip))
+        value_loss = part.weights @ (values - part.targets).square().mean(1) / 2
+        entropy = -by_action @ (probabilities * log_probabilities)
         loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
         if self.magnet:
             with self.precision():  # the same rounding, or a policy would seem to drift from its own copy
                 drift = log_probabilities - self.magnet(turns)[0]
-            loss = loss + settings.magnet * (probabilities * drift).sum() / len(turns)
+            loss = loss + settings.magnet * by_action @ (probabilities * drift)
         if settings.barrier:  # unlike the entropy's, its gradient does not vanish with an action's probability
-            loss = loss - settings.barrier * log_probabilities.sum() / len(turns)
+            loss = loss - settings.barrier * by_action @ log_probabilities
         return torch.stack([loss, value_loss, entropy])
 
     def agent(self) -> TrainedAgent:

@@ -120,6 +120,8 @@ class Settings:
     """ppo, dqn: decisions in a minibatch."""
     epochs: int = _setting(2, check_int, 1, 1000, only=["ppo", "dqn", "selfplay"])
     """Passes over each rollout; for dqn, minibatches after each."""
+    learn_share: float = _setting(1.0, check_float, 0.01, 1, only=["selfplay"])
+    """Self-play: the share of the decisions that it learns from. Those with the most to teach are favoured."""
     network: str = _setting(MLP, _network)
     """plain-mlp, residual-mlp, or the name of a network that you registered."""
     features: str = _setting(NO_FEATURES, _text)

@@ -19,6 +19,7 @@ _MAY_BE_OBJECTS = ("opponents", "pool", "teacher", "reward")
 _MODULE = "network_module"
 # What runs had that were stored before these were settings.
 _SB3_AT_FIRST = {"network": MLP, "features": NO_FEATURES, "optimiser": "adam"}
+_SELFPLAY_AT_FIRST = {"learn_share": 1.0}
 
 
 def stored_form(settings: Settings) -> Json:
@@ -55,6 +56,8 @@ def resumed_settings(folder: Path, stored: Json, given: Mapping[str, object]) ->
     module = stored.pop(_MODULE, None)
     if stored.get("algo") in SB3:
         stored = {name: value for name, value in _SB3_AT_FIRST.items() if name in names_for(stored["algo"])} | stored
+    if stored.get("algo") == "selfplay":
+        stored = _SELFPLAY_AT_FIRST | stored
     if _objects(stored.get("init")):
         stored["init"], given = None, {name: value for name, value in given.items() if name != "init"}
     stored |= _passed_again(folder, stored, given, module)

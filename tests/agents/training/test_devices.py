@@ -14,6 +14,7 @@ import torch
 from cardgym.agents import load_agent, train
 from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.distributed import Distributed
+from cardgym.agents.training.minibatches import Minibatch
 from cardgym.agents.training.selfplay import SelfPlay, has_bfloat16
 from cardgym.envs import ENV_IDS, InputError, TableBatch
 from cardgym.envs.engine import cuda as gpu
@@ -92,7 +93,7 @@ def test_the_magnet_runs_at_the_precision_of_the_policy(monkeypatch):
     step, seen = trainer.decide(trainer.shares[0]), []
     for network in (trainer.policy, trainer.magnet):
         network.head.register_forward_hook(lambda module, inputs, output: seen.append(output.dtype))
-    trainer.losses(step, torch.zeros(4, 3), 0)
+    trainer.losses(Minibatch.of(step, torch.zeros(4, 3)), 0)
     assert seen == [torch.bfloat16] * 2
 
 

@@ -13,8 +13,9 @@ from cardgym.agents.training import crew, selfplay
 from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.distributed import Distributed
 from cardgym.agents.training.generators import Borrowed
+from cardgym.agents.training.minibatches import Minibatch, advantages
 from cardgym.agents.training.muon import orthogonalised
-from cardgym.agents.training.selfplay import SelfPlay, advantages
+from cardgym.agents.training.selfplay import SelfPlay
 from cardgym.envs import ENV_IDS, InputError, Table, TableBatch
 
 SMALL = {"env": "DouDizhuPlay-v0", "algo": "selfplay", "tables": 256, "rollout": 8, "width": 32, "threads": 1}
@@ -85,7 +86,7 @@ def test_what_moves_an_action_when_no_action_has_an_advantage(weights, logit, pu
     quiet = {"env": "Niuniu-v0", "tables": 8, "entropy": 0, "value_weight": 0}
     trainer = SelfPlay(settings_from(SMALL | quiet | weights), Distributed(), 0)
     trainer.policy.action_bias.data[0] = logit
-    trainer.learn([(trainer.decide(trainer.shares[0]), torch.zeros(8, 3))], trainer.settings.entropy)
+    trainer.learn([Minibatch.of(trainer.decide(trainer.shares[0]), torch.zeros(8, 3))], trainer.settings.entropy)
     assert -trainer.policy.action_bias.grad[0].item() == pytest.approx(push, abs=1e-6)
 
 
@@ -120,7 +121,7 @@ def test_a_minibatch_in_shares_has_the_mean_of_their_gradients(monkeypatch):
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *_: None)
     trainer = SelfPlay(settings_from(SMALL | {"env": "ClimbCards-v0", "tables": 16}), Distributed(), 0)
     parts = trainer.play(trainer.shares[0])[:2]
-    expected = torch.autograd.grad(sum(trainer.losses(*part, 0.1)[0] for part in parts) / 2, trainer.trained)
+    expected = torch.autograd.grad(sum(trainer.losses(part, 0.1)[0] for part in parts) / 2, trainer.trained)
     trainer.learn(parts, 0.1)
     torch.testing.assert_close([parameter.grad for parameter in trainer.trained], list(expected))
 
