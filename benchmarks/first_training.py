@@ -32,7 +32,7 @@ def timed_run(python: str, folder: str, *flags: str) -> tuple[str, float, float]
     """The run's folder, and the wall-clock and CPU seconds of the whole command."""
     before = os.times()
     began = time.perf_counter()
-    command = [python, "-m", "cardgym", "train", "--env", ENV_ID, "--json", *flags]
+    command = [python, "-m", "cardgym", "train", "--json", *flags]
     printed = subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
     after = os.times()
     cpu = after.children_user + after.children_system - before.children_user - before.children_system
@@ -44,9 +44,9 @@ def main(args: Args) -> None:
     pythons = {"this": sys.executable} | ({"other": str(args.other.absolute())} if args.other else {})
     with tempfile.TemporaryDirectory() as folder:
         for name, python in pythons.items():
-            timed_run(python, folder, "--steps", "1")  # so that no kernel is compiled on the clock
+            timed_run(python, folder, "--env", ENV_ID, "--steps", "1")  # so that no kernel is compiled on the clock
             for seed in args.seeds:
-                run, seconds, cpu = timed_run(python, folder, "--seed", str(seed))
+                run, seconds, cpu = timed_run(python, folder, "--env", ENV_ID, "--seed", str(seed))
                 rates = [f"{evaluate(run, ENV_ID, other, args.deals, seed=1).win_rate:.3f}" for other in OPPONENTS]
                 print(f"| {name} | {seed} | {seconds:.0f} | {cpu:.0f} | {' | '.join(rates)} |", flush=True)
 

@@ -1,19 +1,12 @@
-"""Dou Dizhu self-play: its speed on one thread and on several, and how much of its time is matrix products.
+"""Dou Dizhu self-play: its speed on one thread and on several, and how much of its time is matrix products."""
 
-python benchmarks/selfplay.py
-python benchmarks/selfplay.py --rival runs/default --minutes 8    # also: the strength reached in a given time
-"""
-
-import tempfile
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from unittest import mock
 
 import torch
 import tyro
 
-from cardgym.agents import evaluate, train
 from cardgym.agents.training import crew
 from cardgym.agents.training.defaults import cores, settings_from
 from cardgym.agents.training.distributed import Distributed
@@ -28,10 +21,6 @@ class Args:
     threads: int = cores()
     updates: int = 8
     """Timed for each row."""
-    rival: Path | None = None
-    """A run for wins, such as the default one of another release. A new default run is played against it."""
-    minutes: float = 8
-    """That run's budget."""
 
 
 def warm_trainer(threads: int) -> SelfPlay:
@@ -69,13 +58,6 @@ def main(args: Args) -> None:
     print("| self-play | decisions a second | times one thread |\n|---|--:|--:|")
     for name, value in speeds.items():
         print(f"| {name} | {value:,.0f} | {value / speeds['one thread']:.2f} |")
-    if args.rival:
-        with tempfile.TemporaryDirectory() as folder:
-            run = train(ENV_ID, rules=RULES, minutes=args.minutes, threads=args.threads, out=folder)
-            score = evaluate(run, ENV_ID, args.rival, seed=1, scoring="win")
-            print(
-                f"\n{run.steps:,} decisions in {args.minutes:g} minutes: WP {score.win_rate:.3f} {score.win_rate_ci95}"
-            )
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def defaults(game: Game, device: str) -> SettingsByAlgo:
     # These two learn slowly. Among `planner`s a beginner wins only as a peasant whose partner goes out, so
     # it would learn to pass.
     within_reach = scale | {"opponents": ["smallest"]}
-    selfplay = scale | {"steps": 50_000_000, "tables": 4096, "rollout": 16, "learn_share": 0.3, "threads": 2}
+    selfplay = scale | {"steps": 80_000_000, "tables": 8192, "rollout": 16, "learn_share": 0.3, "threads": 2}
     return {
         "ppo": scale | _PPO,
         "a2c": within_reach | {"steps": 1_000_000},
