@@ -51,7 +51,7 @@ def advise(
         position: What the seat to act knows, from `table.position()` or typed in.
         agent: Any agent spec. It is imagined in every seat; `X+search` counts as `X`.
         seed: The same seed gives the same advice.
-        worlds: In how many worlds each move is played out: 256 by default, and at most 8,192.
+        worlds: In how many worlds each move is played out: 512 by default, and at most 8,192.
         include: Legal moves to try in any case.
 
     Returns:

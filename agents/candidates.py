@@ -13,7 +13,7 @@ from cardgym.envs.errors import InputError, check_int, quoted
 from .agent import Agent
 from .worlds import NO_ACTION, Step, Worlds, draw_histories, side_by_side
 
-WORLDS, MAX_WORLDS = 256, 8192
+WORLDS, MAX_WORLDS = 512, 8192
 _LATE_CARDS = 6
 _TABLES_AT_ONCE = 32_768
 

@@ -35,7 +35,7 @@ class Search:
 
     Args:
         agent: The base agent, as any spec. It proposes the moves, and is imagined in every seat.
-        worlds: In how many worlds the best candidates are played out: 256 by default, and at most 8,192. The time
+        worlds: In how many worlds the best candidates are played out: 512 by default, and at most 8,192. The time
             grows in proportion.
         seed: Decides the worlds. `evaluate` and the others set it from their own seed.
 
