@@ -1,7 +1,7 @@
-"""A network's products as kernels: a layer for one row at a time, and the scores of actions that have features.
+"""A network's products as kernels: a layer, and the scores of actions that have features.
 
-Two thirds or more of a trained layer's inputs are zero: most features are flags, and most ReLUs are off. Skipping
-those makes a row a few times faster than in a matrix product, and its result does not depend on the rest of the batch.
+About two thirds of a trained layer's inputs are zero: most features are flags, and most ReLUs are off. Skipping
+those is about twice as fast as a matrix product, and a row's result does not depend on the rest of its batch.
 """
 
 import math
@@ -19,7 +19,7 @@ from cardgym.envs.engine.interpreter import STAND_INS
 
 _LANES, _VECTORS = 16, 4
 _TILE = _LANES * _VECTORS  # so many sums stay in registers
-_ROWS = 32
+_ROWS = 32  # that go through a tile together
 _CACHE_LINE = 64  # bytes
 
 
