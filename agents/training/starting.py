@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -60,6 +61,10 @@ def load_start(settings: Settings) -> Start:
 def fitted_to(start: Start, settings: Settings, given: Collection[str]) -> Settings:
     """The settings with the network of `start`. Of what the user gave, only a larger width may differ."""
     shape = start.shape
+    if "width" in given and settings.width < shape.width and str(settings.init).lower() == "pretrained":
+        # A program that names its width must keep working when the bundled agent grows.
+        warnings.warn(f"width is {shape.width}, as in pretrained, and not {settings.width}", stacklevel=2)
+        settings = dataclasses.replace(settings, width=shape.width)
     widens = "width" in given and settings.width > shape.width and shape.network in BUILT_IN
     fitted = dataclasses.replace(
         settings,

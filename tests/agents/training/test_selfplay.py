@@ -63,6 +63,12 @@ def test_a_short_run_learns_and_can_start_the_other_dou_dizhu(tmp_path):
         train("Niuniu-v0", "selfplay", out=tmp_path / "other", **start)
 
 
+def test_a_program_that_names_the_width_of_an_earlier_pretrained_still_starts_from_it(tmp_path):
+    settings = {"rules": {"scoring": "win"}, "init": "pretrained", "width": 192, "tables": 4, "rollout": 1, "steps": 1}
+    with pytest.warns(UserWarning, match="width is 384, as in pretrained, and not 192"):
+        assert train("DouDizhuPlay-v0", out=tmp_path, **settings).settings.width == 384
+
+
 @pytest.mark.parametrize("env_id", ENV_IDS)
 def test_every_game_trains_and_samples_only_where_there_is_bluffing(env_id):
     trainer = SelfPlay(settings_from(SMALL | {"env": env_id, "tables": 32}), Distributed(), 0)
