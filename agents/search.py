@@ -1,8 +1,7 @@
 """Thinking ahead: try an agent's likely moves in sampled worlds, and make the one that turns out best."""
 
 import copy
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,8 +18,7 @@ from .loader import agent_for
 from .pool import PoolAgent, name_of
 from .race import Race, heats_of
 from .registry import register_suffix
-
-Item = TypeVar("Item")
+from .worlds import in_parts
 
 _MOST_CANDIDATES, _LEAST_PROBABILITY = 5, 0.001
 _POSITIONS_AT_ONCE = 256
@@ -83,7 +81,7 @@ class Search:
             agent = self.base(game)
             # With one stream of chance, or a memory, the positions of a batch would sway each other.
             together = _POSITIONS_AT_ONCE if agent.form == "plain" and not agent.uses_chance else 1
-            for part in _parts(numbers, together):
+            for part in in_parts(numbers, together):
                 found.update(zip(part, self._search(agent, [positions[number] for number in part]), strict=True))
         return [found[number] for number in range(len(positions))]
 
@@ -92,7 +90,7 @@ class Search:
         agent.seed(seeds[0])
         races = list(map(race_at, positions, rated_moves(agent, positions, seeds)))
         undecided = [entry for entry in zip(races, positions, seeds, strict=True) if entry[0].is_open]
-        for part in _parts(undecided, MAX_WORLDS // self.worlds):
+        for part in in_parts(undecided, MAX_WORLDS // self.worlds):
             self._run(agent, *zip(*part, strict=True))
         return [race.candidates[0].move for race in races]
 
@@ -134,10 +132,6 @@ def race_at(position: Position, moves: list[Candidate]) -> Race:
         return Race(moves)
     least = max(moves[:_MOST_CANDIDATES][-1].probability, _LEAST_PROBABILITY)  # ties with the last run too
     return Race([moves[0], *(move for move in moves[1:] if move.probability >= least)])
-
-
-def _parts(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
-    return (items[first : first + size] for first in range(0, len(items), size))
 
 
 register_suffix("search", Search)

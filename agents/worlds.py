@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from cardgym.envs.views.seats import BatchSeats
 
 from .agent import Agent
 from .trained import TrainedAgent
+
+Items = TypeVar("Items", bound=Sequence[Any] | Array)
 
 NO_ACTION = -1
 _ROWS_AT_ONCE = 512  # a network is fastest on batches that fit the processor's cache
@@ -122,7 +124,7 @@ class Worlds:
             return self._seats.choose()[1]
         actions, rows = np.zeros(self.batch.size, np.int64), np.flatnonzero(self._playing)
         asked, answers = (rows, slice(None)) if self.agent.uses_chance else self._distinct(rows, actions)
-        actions[rows] = np.concatenate([self.agent.choose(*self._seen(part)) for part in _parts(asked)])[answers]
+        actions[rows] = np.concatenate([self.agent.choose(*self._seen(part)) for part in in_parts(asked)])[answers]
         return actions
 
     def chances(self, step: Step) -> Array:
@@ -135,7 +137,7 @@ class Worlds:
         if self._seats:
             return np.asarray(self.choices()[rows] == step.actions[rows], np.float64)
         asked, answers = self._distinct(rows, step.actions)
-        chances = [self._chance_of(*self._seen(part), step.actions[part]) for part in _parts(asked)]
+        chances = [self._chance_of(*self._seen(part), step.actions[part]) for part in in_parts(asked)]
         return np.concatenate(chances, dtype=np.float64)[answers]
 
     def _chance_of(self, obs: Array, mask: Array, actions: Array) -> Array:
@@ -161,5 +163,5 @@ class Worlds:
         return obs, self.batch.mask.take(rows, 0)
 
 
-def _parts(rows: Array) -> list[Array]:
-    return [rows[first : first + _ROWS_AT_ONCE] for first in range(0, len(rows), _ROWS_AT_ONCE)]
+def in_parts(items: Items, size: int = _ROWS_AT_ONCE) -> list[Items]:
+    return [cast(Items, items[first : first + size]) for first in range(0, len(items), size)]
