@@ -92,7 +92,7 @@ def _draw_cards(image: Image.Image, cards: list[int], spot: _Spot, scene: Scene)
     wide = round(spot.card_height * CARD_SHAPE)
     roomy = wide + 5 if len(cards) <= FEW_CARDS else wide * 0.38 + 6 * (len(cards) < 12)
     step = min(roomy, (spot.width - wide) / max(len(cards) - 1, 1))
-    if step < wide * 0.25 and NO_CARD not in cards:
+    if step < wide * 0.25 and len(cards) > 1 and NO_CARD not in cards:
         half = len(cards) // 2
         _draw_cards(image, cards[:half], spot._replace(top=spot.top - 0.55 * spot.card_height), scene)
         _draw_cards(image, cards[half:], spot, scene)
