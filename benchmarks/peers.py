@@ -1,4 +1,4 @@
-"""Other Dou Dizhu implementations under random play, each through its own Python interface."""
+"""Other implementations under random play, each through its own Python interface. All but Pgx play Dou Dizhu."""
 
 import random
 from typing import Any
@@ -52,6 +52,31 @@ def douzero() -> Work:
             obs, _, over, _ = env.step(choose(obs["legal_actions"]))
             moves += 1
         return moves
+
+    return work
+
+
+def pgx_leduc(tables: int = 1024) -> Work:
+    """One compiled call chooses, steps, deals again and observes. Pin the process to a core, or XLA uses them all."""
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    env = pgx.make("leduc_holdem")
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    @jax.jit
+    def play(state: Any, key: Any) -> tuple[Any, Any]:
+        key, for_actions, for_deals = jax.random.split(key, 3)
+        return step(state, act_randomly(for_actions, state.legal_action_mask), jax.random.split(for_deals, tables)), key
+
+    now = jax.vmap(env.init)(jax.random.split(jax.random.key(0), tables)), jax.random.key(1)
+
+    def work() -> int:
+        nonlocal now
+        now = play(*now)
+        now[0].observation.block_until_ready()
+        return tables
 
     return work
 

@@ -1,11 +1,13 @@
 """Measure cardgym beside its peers, and print the ratios as Markdown. It needs the `peers` extra and a quiet CPU."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Literal
@@ -18,12 +20,12 @@ from timing import rates
 
 from cardgym.envs import ENV_IDS, InputError, Table, TableBatch
 
-Part = Literal["engine", "single", "sizes", "training", "threads", "processes", "gpu"]
+Part = Literal["engine", "pgx", "single", "sizes", "training", "threads", "processes", "gpu"]
 
 
 @dataclass
 class Args:
-    parts: tuple[Part, ...] = ("engine", "single", "sizes", "training", "threads", "processes", "gpu")
+    parts: tuple[Part, ...] = ("engine", "pgx", "single", "sizes", "training", "threads", "processes", "gpu")
     """What to measure."""
     seconds: float = 2.0
     """For each row."""
@@ -48,6 +50,17 @@ def engine(args: Args) -> None:
         works[f"{env_id}, 1,024 tables, float32"] = ours.batch_play(env_id)
         works[f"{env_id}, one env"] = ours.episodes(env_id, count_moves=True, opponents="random")
     show("whole moves", rates(works, args.seconds), "OpenSpiel", "RLCard", "DouZero")
+
+
+def pgx(args: Args) -> None:
+    if not (find_spec("pgx") and hasattr(os, "sched_setaffinity")):
+        print("Pgx was not measured: it needs Linux, and pip install pgx\n")
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(cores)])  # XLA's threads take this over as they start
+    works = {f"Leduc-v0, {each.__name__}": ours.batch_play("Leduc-v0", dtype=each) for each in (np.int8, np.float32)}
+    show("moves at 1,024 tables,", rates({"Pgx": peers.pgx_leduc()} | works, args.seconds), "Pgx")
+    os.sched_setaffinity(0, cores)
 
 
 def single(args: Args) -> None:

@@ -1,7 +1,8 @@
 """Many tables of one game, stepped together."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,9 @@ from .core.drivers import (
     WITHIN_EPISODE,
     WITHIN_HAND,
     check_actions,
+    check_every_action,
     drivers,
+    specialised_step,
 )
 from .core.game import Game
 from .errors import IllegalMove, InputError, check_int, is_list, quoted
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
     from .table import Table
 
 MAX_TABLES = 2**31 - 1
+_LARGE, _LONG_RUNNING = 512, 32  # tables and steps, from which a batch repays compiling its options in
 
 
 class TableBatch:
@@ -155,7 +159,8 @@ class TableBatch:
 
     def _link(self) -> None:
         """Make the views on the buffers, which a pickle would turn into copies."""
-        self._drivers = drivers(self.game.kernels)
+        self._drivers, self._specialised = drivers(self.game.kernels), dict[tuple[int, bool], Callable[[], None]]()
+        self._free_steps = 0  # of all the tables at once, which marks a batch that runs on and on
         self._states = self._memory.records(self._state_bytes, self.game.state_dtype)
         self._rule_records = self._memory.records(self._rules, self.game.packed_rules.dtype)
         shown = self.obs, self._mask, self._to_act
@@ -164,7 +169,7 @@ class TableBatch:
         self.mask, self.to_act = self._memory.read_only(self._mask), self._memory.read_only(self._to_act)
 
     def __getstate__(self) -> dict[str, Any]:
-        views = ("_drivers", "_states", "_rule_records", "_tables", "mask", "to_act")
+        views = ("_drivers", "_specialised", "_states", "_rule_records", "_tables", "mask", "to_act")
         return {name: value for name, value in vars(self).items() if name not in views}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -186,14 +191,27 @@ class TableBatch:
             This step's payoffs `(size, players)`, and flags for the episodes that ended.
         """
         actions = self._per_table("actions", actions, np.int64)
-        where = self._all if where is None else self._per_table("where", where, np.bool_)
-        self._run(check_actions, self._mask, actions, where, self._checked, self._refused)
+        if where is None and self._free_steps >= _LONG_RUNNING:
+            self._run(check_every_action, self._mask, actions, self._checked, self._refused)
+        else:
+            self._free_steps += where is None and self.size >= _LARGE and self.device == "cpu"
+            where = self._all if where is None else self._per_table("where", where, np.bool_)
+            self._run(check_actions, self._mask, actions, where, self._checked, self._refused)
         if self._refused[0]:
             self._refused[0] = 0
-            raise self._illegal(actions, where)
-        reach = REDEAL if redeal else WITHIN_EPISODE
-        self._run(self._drivers.step, *self._tables, self._checked, self._payoffs, self._done, reach, bool(play_forced))
+            raise self._illegal(actions, self._all if where is None else where)
+        how = REDEAL if redeal else WITHIN_EPISODE, bool(play_forced)
+        if self._free_steps < _LONG_RUNNING:
+            self._run(self._drivers.step, *self._tables, self._checked, self._payoffs, self._done, *how)
+        else:
+            (self._specialised.get(how) or self._specialise(how))()
         return self._payoffs, self._done
+
+    def _specialise(self, how: tuple[int, bool]) -> Callable[[], None]:
+        step, arguments = specialised_step(self.game), (*self._tables, self._checked, self._payoffs, self._done, *how)
+        on_threads = partial(step, self.size, *arguments, threads=self.threads)
+        self._specialised[how] = on_threads if self.threads > 1 else step.bind(*arguments, rows=self.size)
+        return self._specialised[how]
 
     def _step_within_hand(self, legal_actions: Array) -> None:
         self._run(self._drivers.step, *self._tables, legal_actions, self._payoffs, self._done, WITHIN_HAND, False)

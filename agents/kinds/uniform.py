@@ -1,14 +1,16 @@
 """The random player of every game."""
 
-from typing import Self
+from functools import cache
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cardgym.envs.core.chance import below, draw, seed_key
 from cardgym.envs.core.game import Game
 from cardgym.envs.errors import InputError
-from cardgym.envs.jit.bits import count_legal, nth_legal
-from cardgym.envs.jit.compiler import Array, RowKernel
+from cardgym.envs.jit.bits import count_bits, count_legal, get_word, nth_bit, nth_legal
+from cardgym.envs.jit.compiler import Array, RowKernel, kernel
 from cardgym.envs.runner.players import CompiledPolicy
 
 from ..agent import NO_LEGAL_ACTION, Agent
@@ -30,6 +32,37 @@ def choose_with_next_draw(i: int, obs: Array, mask: Array, actions: Array, draws
     _choose_row(i, mask, draws[_KEY], draws[_CALLS], actions)
 
 
+@cache
+def _batch_chooser(width: int) -> RowKernel:
+    """The choice of `choose_uniformly`, sooner: for masks of one width, which lie end to end in `flags`."""
+
+    @kernel
+    def word_of_row(flags: Array, i: int, at: int) -> int:
+        return get_word(flags, i * width + at) & ~(-2 << (min(width - at, 64) - 1))
+
+    def choose(i: int, flags: Array, key: int, call: int, actions: Array) -> None:
+        """The last of `actions` is set if a row has none."""
+        if (i + 1) * width + 64 > len(flags):  # a word would be read past the end
+            row = flags[i * width : (i + 1) * width]
+            action = nth_legal(row, below(draw(key, call), i, count_legal(row)))
+        else:
+            count = 0
+            for at in range(0, width, 64):
+                count += count_bits(word_of_row(flags, i, at))
+            left = below(draw(key, call), i, count)
+            word, first, wanted = 0, 0, 0
+            for at in range(0, width, 64):  # with no branch: which word holds the choice is random
+                here, passed = word_of_row(flags, i, at), left >> 63
+                word, first = (word & passed) | (here & ~passed), (first & passed) | (at & ~passed)
+                wanted, left = (wanted & passed) | (left & ~passed), left - count_bits(here)
+            action = first + nth_bit(word, wanted) if count else -1
+        actions[i] = action
+        if action < 0:
+            actions[len(actions) - 1] = 1
+
+    return RowKernel(choose, str(width))
+
+
 class Random(Agent):
     """Uniform over the legal actions."""
 
@@ -48,13 +81,21 @@ class Random(Agent):
     def compiled_policy(self) -> CompiledPolicy:
         return CompiledPolicy(choose_with_next_draw, (self._draws,))
 
+    def act(self, obs: ArrayLike, mask: ArrayLike) -> Any:
+        """A batch's own buffers need none of the usual conversions, which would take as long as the choice."""
+        if type(obs) is np.ndarray and type(mask) is np.ndarray and obs.dtype.kind in "if" and mask.dtype == np.int8:
+            rows = max(len(mask), 2) if mask.ndim else 2
+            if (obs.shape, mask.shape) == ((rows, self.game.layout.size), (rows, self.game.actions)):
+                return self.choose(obs, mask)
+        return super().act(obs, mask)
+
     def choose(self, obs: Array, mask: Array) -> Array:
-        actions = np.empty(len(mask), np.int64)
-        self._draws[_CALLS] += 1
-        choose_uniformly.loop(0, len(mask), mask, *self._draws.tolist(), actions)
-        if len(actions) > 1 and actions.min() < 0:
+        actions, (key, calls) = np.zeros(len(mask) + 1, np.int64), self._draws.tolist()
+        self._draws[_CALLS] = calls + 1
+        _batch_chooser(mask.shape[1]).loop(0, len(mask), mask.ravel(), key, calls + 1, actions)
+        if actions[-1] and len(mask) > 1:
             raise InputError(NO_LEGAL_ACTION)
-        return actions
+        return actions[:-1]
 
     def distribution(self, obs: Array, mask: Array) -> Array:
         mask = super()._checked_mask(mask)

@@ -1,11 +1,16 @@
 """What the engine does to one table, for any game. `Table` and `TableBatch` run these same kernels."""
 
-from functools import cache
+import hashlib
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, cast
+
+import numba
+import numpy as np
 
 from ..jit.bits import clear, count_legal, nth_legal
 from ..jit.compiler import Array, RowKernel, kernel
 from .chance import draw, shuffle
+from .game import Game
 from .state import OVER, Kernels, Rules, State
 
 SKIP = -1  # in place of an action or a deal's number: leave this table alone
@@ -34,6 +39,14 @@ def check_actions(i: int, mask: Array, actions: Array, where: Array, checked: Ar
     action = actions[i]
     checked[i] = action if where[i] else SKIP
     if where[i] and not (0 <= action < mask.shape[1] and mask[i, action]):
+        refused[0] = 1
+
+
+@RowKernel
+def check_every_action(i: int, mask: Array, actions: Array, checked: Array, refused: Array) -> None:
+    """The same for all the tables, in half the time."""
+    action = checked[i] = actions[i]
+    if np.uint64(action) >= np.uint64(mask.shape[1]) or not mask[np.uint64(i), np.uint64(action)]:
         refused[0] = 1
 
 
@@ -71,7 +84,7 @@ def drivers(kernels: Kernels) -> Drivers:
     def look(state: State, rules: Rules, seat: int, obs: Array) -> None:
         if not overwrites:
             clear(obs)
-        write_observation(state, rules, seat, obs)
+        write_observation(state, rules, max(seat, 0), obs)
 
     def deal(
         i: int, states: Array, state_bytes: Array, rules: Array, obs: Array, mask: Array, to_act: Array, key: int,
@@ -134,3 +147,27 @@ def drivers(kernels: Kernels) -> Drivers:
                 action = follow(states[i], rules[0]) if followed[number] else SKIP
 
     return Drivers(*(RowKernel(each, apply.__module__) for each in (deal, step, observe, reveal, exchange, replay)))
+
+
+@lru_cache(64)
+def specialised_step(game: Game) -> RowKernel:
+    """`step` with one game's options and sizes as constants, so that loops unroll and branches fold.
+
+    It calls the same kernels. Each set of options costs some seconds of compiling, once, so it is for large batches.
+    """
+    step = drivers(game.kernels).step
+    if numba.config.DISABLE_JIT:
+        return step
+    any_step, frozen = step.row, game.packed_rules.copy()  # Numba takes an array of a closure as a constant
+    widths = game.state_dtype.itemsize, game.layout.size, game.actions, game.players
+
+    def step_with_options(
+        i: int, states: Array, state_bytes: Array, rules: Array, obs: Array, mask: Array, to_act: Array, key: int,
+        actions: Array, payoffs: Array, done: Array, reach: int, play_forced: bool,
+    ) -> None:  # fmt: skip
+        # This always holds, and lets the compiler take the widths as constants too.
+        if (state_bytes.shape[1], obs.shape[1], mask.shape[1], payoffs.shape[1]) == widths:
+            any_step(i, states, state_bytes, frozen, obs, mask, to_act, key, actions, payoffs, done, reach, play_forced)
+
+    options = hashlib.blake2b(frozen.tobytes(), digest_size=4).hexdigest()  # the cache keeps a few versions of a name
+    return RowKernel(step_with_options, f"{game.kernels.apply.__module__}.{options}")

@@ -69,10 +69,24 @@ def _spread(builder: Any, bits: Any, lanes: int) -> Any:
     return builder.zext(builder.icmp_unsigned("==", builder.and_(each, own_bit), own_bit), each.type)
 
 
+def _spread_as_floats(builder: Any, bits: Any, lanes: int) -> Any:
+    """The same as `float32`. Going by bytes would take twice as long."""
+    words, floats = ir.VectorType(_I32, lanes), ir.VectorType(ir.FloatType(), lanes)
+    first = builder.insert_element(words(None), builder.trunc(bits, _I32), _I32(0))
+    own_bit = words([1 << lane for lane in range(lanes)])
+    is_set = builder.icmp_unsigned(
+        "==", builder.and_(builder.shuffle_vector(first, first, words(None)), own_bit), own_bit
+    )
+    return builder.select(is_set, floats([1.0] * lanes), floats(None))
+
+
 def _putting(row: Any, lanes: int) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         window = _window(context, builder, signature, values, lanes)
-        _store(builder, signature, window, _spread(builder, values[2], lanes))
+        if isinstance(row.dtype, types.Float):
+            builder.store(_spread_as_floats(builder, values[2], lanes), window, align=1)
+        else:
+            builder.store(_spread(builder, values[2], lanes), window, align=1)
 
     return types.void(row, types.int64, types.int64), generate
 
@@ -122,6 +136,18 @@ def copy_32(typing: Any, row: Any, at: Any, source: Any, start: Any) -> Any:
     return types.void(row, types.int64, source, types.int64), generate
 
 
+@intrinsic
+def put_four_words(typing: Any, row: Any, at: Any, words: Any, start: Any) -> Any:
+    """`put_bytes` of each of `words[start : start + 4]`, which are `int64`, one after another."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        read = builder.load(_window(context, builder, types.void(words, types.int64), values[2:], 4), align=1)
+        as_bytes = builder.bitcast(read, ir.VectorType(_I8, 32))
+        _store(builder, signature, _window(context, builder, signature, values, 32), as_bytes)
+
+    return types.void(row, types.int64, words, types.int64), generate
+
+
 def _gathering(row: Any, lanes: int) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         loaded = builder.load(_window(context, builder, signature, values, lanes), align=1)
@@ -139,7 +165,8 @@ def get_bits(typing: Any, row: Any, at: Any) -> Any:
 
 
 @intrinsic
-def _get_word(typing: Any, row: Any, at: Any) -> Any:
+def get_word(typing: Any, row: Any, at: Any) -> Any:
+    """The same for `row[at : at + 64]`."""
     return _gathering(row, 64)
 
 
@@ -147,10 +174,10 @@ def _get_word(typing: Any, row: Any, at: Any) -> Any:
 def mask_word(mask: Array, at: int) -> int:
     """Up to 64 numbers of a mask or any other row, from `at` on, as bits that are set where it is not 0."""
     if at + 64 <= len(mask):
-        return _get_word(mask, at)
+        return get_word(mask, at)
     word = 0
     if len(mask) >= 64:
-        return (_get_word(mask, len(mask) - 64) >> (at + 64 - len(mask))) & ~(-1 << (len(mask) - at))
+        return (get_word(mask, len(mask) - 64) >> (at + 64 - len(mask))) & ~(-1 << (len(mask) - at))
     for action in range(at, len(mask)):
         word |= (mask[action] != 0) << (action - at)
     return word
@@ -161,7 +188,7 @@ def count_legal(mask: Array) -> int:
     """How many actions a mask allows."""
     count = count_bits(mask_word(mask, len(mask) & -64)) if len(mask) & 63 else 0
     for word in range(len(mask) >> 6):
-        count += count_bits(_get_word(mask, word << 6))
+        count += count_bits(get_word(mask, word << 6))
     return count
 
 
@@ -175,11 +202,17 @@ def nth_legal(mask: Array, n: int) -> int:
         if at >= len(mask):
             return -1
         word = mask_word(mask, at)
-    for skipped in range(3):  # `n` is mostly small and random, so a branch on it would be mispredicted
+    return at + nth_bit(word, n)
+
+
+@kernel
+def nth_bit(word: int, n: int) -> int:
+    """The place of the set bit that has `n` set bits below it."""
+    for skipped in range(7):  # `n` is mostly small and random, so a branch on it would be mispredicted
         word &= word - (n > skipped)
-    for _ in range(n - 3):
+    for _ in range(n - 7):
         word &= word - 1
-    return at + lowest_bit(word)
+    return lowest_bit(word)
 
 
 @kernel
@@ -203,6 +236,11 @@ def _copy_in_python(row: Array, at: int, source: Array, start: int) -> None:
     row[at : at + 32] = source[start : start + 32]
 
 
+def _put_words_in_python(row: Array, at: int, words: Array, start: int) -> None:
+    for word in range(4):
+        _spread_in_python(row, at + 8 * word, words[start + word], 8, width=8)
+
+
 _WORD = 2**64 - 1
 STAND_INS |= {
     count_bits: lambda bits: (int(bits) & _WORD).bit_count(),
@@ -212,7 +250,8 @@ STAND_INS |= {
     put_32_bits: lambda row, at, bits: _spread_in_python(row, at, bits, 32),
     add_bits: lambda row, at, bits: _spread_in_python(row, at, bits | _flags_as_bits(row, at, 16), 16),
     put_bytes: lambda row, at, word: _spread_in_python(row, at, word, 8, width=8),
+    put_four_words: _put_words_in_python,
     copy_32: _copy_in_python,
     get_bits: lambda row, at: _flags_as_bits(row, at, 16),
-    _get_word: lambda row, at: _flags_as_bits(row, at, 64),
+    get_word: lambda row, at: _flags_as_bits(row, at, 64),
 }

@@ -62,7 +62,7 @@ def _row(row: int, *arguments: Any) -> None:
 
 
 def _loop(start: int, stop: int, *arguments: Any) -> None:
-    for row in range(start, stop):
+    for row in range(max(start, 0), stop):  # an index that may be negative costs three more instructions
         _row(row, *arguments)
 
 
@@ -98,16 +98,16 @@ class RowKernel:
         """The same in plain Python."""
         return interpreted(bound(_loop, self.row, self.name))
 
-    def bind(self, *arguments: Any) -> Callable[[], None]:
-        """A call for row 0 with these arguments. It skips working out their types, which takes longer than a row."""
+    def bind(self, *arguments: Any, rows: int = 1) -> Callable[[], None]:
+        """A call with these arguments, on one thread. It skips finding their types, which takes longer than a row."""
         if numba.config.DISABLE_JIT:
-            return partial(self.interpreted, 0, 1, *arguments)
+            return partial(self.interpreted, 0, rows, *arguments)
         kinds = tuple(
             (each.dtype, each.ndim, each.flags.num) if hasattr(each, "flags") else type(each) for each in arguments
         )
         if kinds not in self._entries:
             self._entries[kinds] = cast(Any, self.loop).compile(tuple(map(numba.typeof, (0, 1, arguments))))
-        return partial(self._entries[kinds], 0, 1, arguments)
+        return partial(self._entries[kinds], 0, rows, arguments)
 
     def __call__(self, rows: int, *arguments: Any, threads: int = 1, device: str = "cpu") -> None:
         """Run on every row. Threads take slices: Numba's own `parallel` dies after a fork."""

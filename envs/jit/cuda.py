@@ -5,7 +5,7 @@ Under Numba's simulator (`NUMBA_ENABLE_CUDASIM=1`) the tensors stay on the CPU, 
 
 import warnings
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numba
@@ -13,7 +13,9 @@ import numpy as np
 import torch
 
 from ..errors import InputError
+from .fingerprint import fingerprint
 from .loops import bound
+from .numba_internals import cached_for_a_gpu
 
 SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 THREADS_IN_BLOCK = 8 if SIMULATED else 128
@@ -50,9 +52,20 @@ def _grid(rows: int, arguments: tuple[Any, ...]) -> None:
         _row(row, *arguments)
 
 
-@cache
-def _compiled(kernel: Callable[..., None], name: str) -> Any:
-    return load_cuda().jit(bound(_grid, kernel, name))
+def _dispatcher(kernel: Callable[..., None], name: str) -> Any:
+    load_cuda()  # before `_grid`'s globals are copied
+    grid = bound(_grid, kernel, name)
+    if not SIMULATED:
+        grid.__qualname__ += f".cuda.{fingerprint(grid)}"
+    return cuda.jit(grid)
+
+
+@lru_cache(maxsize=1024)
+def _launcher(specialised: Any, blocks: int, stream: int) -> Any:
+    """Configuring a launch takes longer than the launch, and Numba's own cache misses each new `Stream` object."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message=".*Grid size.*")  # a small batch is the caller's choice
+        return specialised[blocks, THREADS_IN_BLOCK, cuda.external_stream(stream)]
 
 
 @lru_cache(maxsize=4096)
@@ -75,12 +88,11 @@ def shared(argument: Any) -> Any:
 
 def launch(kernel: Callable[..., None], name: str, rows: int, arguments: tuple[Any, ...], device: str) -> None:
     """Queue a kernel on torch's current stream, so that the two need no waiting for each other."""
-    compiled, blocks = _compiled(kernel, name), -(-rows // THREADS_IN_BLOCK)
+    blocks = -(-rows // THREADS_IN_BLOCK)
     if SIMULATED:
-        compiled[blocks, THREADS_IN_BLOCK](rows, tuple(map(shared, arguments)))
+        _dispatcher(kernel, name)[blocks, THREADS_IN_BLOCK](rows, tuple(map(shared, arguments)))
         return
-    with cuda.gpus[torch.device(device).index], warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message=".*Grid size.*")  # a small batch is the caller's choice
+    with load_cuda().gpus[torch.device(device).index]:
         on_device = tuple(map(shared, arguments))
         # Numba would work out the arguments' types at every launch, which costs more than a step of a small batch.
         kinds = (
@@ -89,6 +101,5 @@ def launch(kernel: Callable[..., None], name: str, rows: int, arguments: tuple[A
             *((each.dtype, each.ndim) if hasattr(each, "ndim") else type(each) for each in on_device),
         )
         if kinds not in _specialised:
-            _specialised[kinds] = compiled.specialize(rows, on_device)
-        stream = cuda.external_stream(torch.cuda.current_stream(device).cuda_stream)
-        _specialised[kinds][blocks, THREADS_IN_BLOCK, stream](rows, on_device)
+            _specialised[kinds] = cached_for_a_gpu(_dispatcher(kernel, name), (rows, on_device))
+        _launcher(_specialised[kinds], blocks, torch.cuda.current_stream(device).cuda_stream)(rows, on_device)

@@ -103,8 +103,11 @@ class _Files(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)
 
 
-class _KernelCache(caching.FunctionCache):
-    _impl_class = _Files
+_Base: Any = object  # of a class that is mixed into Numba's
+
+
+class _Forgiving(_Base):
+    """For a cache of Numba's: one that is damaged, full or read-only stops nothing."""
 
     def __init__(self, function: Callable[..., None]) -> None:
         super().__init__(function)
@@ -130,11 +133,32 @@ class _KernelCache(caching.FunctionCache):
             cache.clear_old(self._kernel)
 
 
+class _KernelCache(_Forgiving, caching.FunctionCache):
+    _impl_class = _Files
+
+
 def cached_on_disk(function: Callable[..., None]) -> Any:
     """Compile a function whose qualified name is `<kernel>.<fingerprint>`, for Python to call."""
     compiled = CPUDispatcher(function, targetoptions=dict(_OPTIONS))
     compiled._cache = _KernelCache(function)
     return compiled
+
+
+def cached_for_a_gpu(dispatcher: Any, arguments: tuple[Any, ...]) -> Any:
+    """What numba-cuda's `specialize` gives, but kept on disk. The function is named as for `cached_on_disk`."""
+    from numba.cuda.dispatcher import CUDACache, CUDACacheImpl
+
+    class Files(CUDACacheImpl):
+        _locator_classes = (_Locator,)
+
+    class KernelCache(_Forgiving, CUDACache):
+        _impl_class = Files
+
+    dispatcher._cache = KernelCache(dispatcher.py_func)
+    dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+    dispatcher.disable_compile()
+    dispatcher._specialized = True
+    return dispatcher
 
 
 def is_compiled(function: object) -> bool:

@@ -1,3 +1,4 @@
+import pickle
 import re
 import sys
 
@@ -5,6 +6,7 @@ import numpy as np
 import pytest
 
 from cardgym.envs import IllegalMove, InputError, Table, TableBatch
+from cardgym.envs.core.chance import random_actions
 
 HANDS = ["3S", "3H RJ", "4C 5C"]
 
@@ -124,3 +126,30 @@ except InputError as error:
     print(error, position.{call}(100_000) is not None)
 """
     assert re.fullmatch(r"2,000,000 tables .* need \d\.\d GB of memory, .* True\n", python("-c", program).stdout)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("env_id", "rules", "dtype"),
+    [
+        ("ClimbCards-v0", {"players": 2, "forced_play": True, "skills": ["hearts_as_king", None]}, np.int8),
+        ("HighCard-v0", {"rounds": 3}, np.float32),
+        ("DouDizhu-v0", {}, np.int8),
+    ],
+)
+def test_a_large_batch_plays_as_a_small_one_once_its_options_are_compiled_in(env_id, rules, dtype):
+    large, small = (TableBatch(env_id, size, 0, dtype=dtype, **rules) for size in (512, 511))
+    random = np.random.default_rng(0)
+    for step in range(80):
+        actions = random_actions(large.mask, random)
+        for ours, theirs in zip(
+            *(each.step(actions[: each.size], play_forced=step > 60) for each in (large, small)), strict=True
+        ):
+            assert (ours[:511] == theirs).all()
+        assert (large.obs[:511] == small.obs).all() and (large.mask[:511] == small.mask).all()
+    assert large._specialised and not small._specialised
+    before, actions = pickle.loads(pickle.dumps(large)), random_actions(large.mask, random)
+    for illegal in (-1, large.game.actions, large.mask.argmin(axis=1)[table := large.mask.min(axis=1).argmin()]):
+        with pytest.raises(IllegalMove, match=f"at table {table},"):
+            large.step(np.where(np.arange(512) == table, illegal, actions))
+    assert (before.step(actions)[0] == large.step(actions)[0]).all() and (before.obs == large.obs).all()

@@ -7,7 +7,20 @@ card takes the pot. With several rounds, chips carry over.
 
 import numpy as np
 
-from ...kit import NOBODY, OVER, Array, Kernels, Rules, State, count_bits, kernel, seats_after, state_dtype, whole
+from ...kit import (
+    NOBODY,
+    OVER,
+    Array,
+    Kernels,
+    Rules,
+    State,
+    count_bits,
+    kernel,
+    put_32_bits,
+    seats_after,
+    state_dtype,
+    whole,
+)
 
 MAX_PLAYERS, MAX_CHIPS, MAX_SIZES, MAX_LAPS, MAX_ROUNDS = 6, 1_000_000, 64, 10, 1000
 FOLD, CALL, ALL_IN, FIRST_BET = range(4)
@@ -84,7 +97,7 @@ def legal(state: State, rules: Rules, mask: Array) -> None:
     if state.cap == NO_CAP and state.chips[seat] > state.stake:
         mask[CALL] = 1
         for size in range(rules.sizes):
-            mask[FIRST_BET + size] = state.stake < rules.bet_sizes[size] < state.chips[seat]
+            mask[FIRST_BET + size] = (state.stake < rules.bet_sizes[size]) & (rules.bet_sizes[size] < state.chips[seat])
         for offset in range(1, rules.players):
             mask[rules.first_compare + offset - 1] = has(state.live, (seat + offset) % rules.players)
 
@@ -142,21 +155,18 @@ def payoffs(state: State, rules: Rules, out: Array) -> None:
 
 @kernel
 def put_turn(rules: Rules, action: int, obs: Array, at: int) -> None:
-    if action >= rules.first_compare:
-        obs[at + COMPARE] = 1
-        obs[at + COMPARE_WITH] = (action - rules.first_compare + 1) / (rules.players - 1)
-    elif action >= FIRST_BET:
-        obs[at + BET] = 1
-        obs[at + BET_SIZE] = (action - FIRST_BET + 1) / rules.sizes
-    else:
-        obs[at + action] = 1
+    """With no branch, since a batch's actions cannot be predicted."""
+    compares, bets = action >= rules.first_compare, (action >= FIRST_BET) & (action < rules.first_compare)
+    obs[at + min(action, BET) + (COMPARE - BET) * compares] = 1
+    obs[at + BET_SIZE] = (action - FIRST_BET + 1) * bets / max(rules.sizes, 1)
+    obs[at + COMPARE_WITH] = (action - rules.first_compare + 1) * compares / (rules.players - 1)
 
 
 @kernel
 def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
-    if has(state.dealt_in, seat):
-        for step in range(strength(state.deck[seat]) + 1):
-            obs[rules.at_card + step] = 1
+    thermometer = ((2 << strength(state.deck[seat])) - 1) * has(state.dealt_in, seat)
+    put_32_bits(obs, rules.at_card, thermometer)
+    put_32_bits(obs, rules.at_card + 20, thermometer >> 20)
     pot = 0
     for other in range(rules.players):
         offset = seats_after(seat, other, rules.players)
@@ -167,9 +177,8 @@ def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
         obs[rules.at_to_act + offset] = other == state.to_act
         obs[rules.at_chips + offset] = state.chips[other] / rules.largest_stack
         obs[rules.at_paid + offset] = state.paid[other] / rules.largest_stack
-        if state.beaten_by[other] != NOBODY:
-            winner = seats_after(seat, state.beaten_by[other], rules.players)
-            obs[rules.at_beaten_by + rules.players * offset + winner] = 1
+        winner = seats_after(seat, max(state.beaten_by[other], 0), rules.players)
+        obs[rules.at_beaten_by + rules.players * offset + winner] = state.beaten_by[other] != NOBODY
         for turn in range(state.turns[other]):
             at = rules.at_history + TURN_COLUMNS * ((rules.max_laps + 1) * offset + turn)
             put_turn(rules, state.history[other, turn], obs, at)

@@ -36,12 +36,11 @@ def bull(hand: Array | tuple[int, ...], triple: int) -> int:
 
 @kernel
 def take_sorted(deck: Array, seat: int, players: int, count: int, hand: Array) -> None:
-    """Sort the first `count` cards that are dealt to a seat into `hand`."""
+    """Sort the first `count` cards that are dealt to a seat into `hand`, by counting, which needs no branch."""
     for dealt in range(count):
-        card, slot = deck[seat + dealt * players], dealt
-        while slot and hand[slot - 1] > card:
-            hand[slot] = hand[slot - 1]
-            slot -= 1
+        card, slot = deck[seat + dealt * players], 0
+        for other in range(count):
+            slot += deck[seat + other * players] < card
         hand[slot] = card
 
 

@@ -121,7 +121,7 @@ def test_what_a_gpu_needs_is_named(monkeypatch, cli, tmp_path):
 
 @needs_extra
 @pytest.mark.parametrize("env_id", [env_id for env_id in ENV_IDS if not env_id.endswith("Play-v0")])  # the same kernels
-def test_every_kernel_is_launched_as_a_cubin(env_id, monkeypatch):
+def test_every_kernel_is_launched_as_a_cubin(env_id, monkeypatch, tmp_path):
     """With only the driver mocked, the real launch code, NVVM and the linker run without a GPU."""
     calls, call = {}, RowKernel.__call__
 
@@ -131,6 +131,7 @@ def test_every_kernel_is_launched_as_a_cubin(env_id, monkeypatch):
 
     monkeypatch.setattr(RowKernel, "__call__", noted)
     trainer = SelfPlay(settings_from({"env": env_id, "algo": "selfplay", "tables": 4, "rollout": 1, "threads": 1}), 0)
+    trainer.acts_rounded = False  # as on a GPU
     trainer.update(0)
     trainer.shards[0].batch.observe(0)
     assert {"deal", "step", "observe", "reveal"} <= {kernel.row.py_func.__name__ for kernel, _ in calls}
@@ -144,7 +145,7 @@ def test_every_kernel_is_launched_as_a_cubin(env_id, monkeypatch):
     monkeypatch.setattr("numba.cuda.dispatcher.launch", launches)
     monkeypatch.setattr(cuda, "gpus", MagicMock())
     monkeypatch.setattr(gpu, "_specialised", {})  # the games share some kernels, which an earlier test has compiled
-    monkeypatch.setattr(gpu, "_compiled", gpu._compiled.__wrapped__)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(torch.cuda, "current_stream", MagicMock())
     memory = object.__new__(cuda_memory.CudaMemory)
 
@@ -160,6 +161,13 @@ def test_every_kernel_is_launched_as_a_cubin(env_id, monkeypatch):
             call(kernel, 4, *map(on_the_gpu, arguments), device="cuda:0")
     cubins = [made.args[0].code for made in context.create_module_image.call_args_list]
     assert [cubin[:4] for cubin in cubins] == [b"\x7fELF"] * len(calls) and launches.call_count == 2 * len(calls)
+    assert context.create_external_stream.call_count == len(calls)  # the second launch was already configured
+
+    gpu._specialised.clear()  # as in a new process
+    monkeypatch.setattr("numba.cuda.dispatcher._Kernel.__init__", lambda *_, **__: pytest.fail("it compiled again"))
+    for (kernel, _), arguments in calls.items():
+        call(kernel, 4, *map(on_the_gpu, arguments), device="cuda:0")
+    assert [made.args[0].code for made in context.create_module_image.call_args_list] == 2 * cubins
 
 
 @needs_extra
