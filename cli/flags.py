@@ -14,6 +14,7 @@ from cardgym.envs.errors import InputError, quoted
 from cardgym.envs.registry import env_ids, game_class, load_game
 
 RuleFlags = Annotated[list[str], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="KEY=VALUE")]
+ToBeatFlag = Annotated[tuple[int, str] | None, tyro.conf.arg(metavar="SEAT MOVE")]
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 

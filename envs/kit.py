@@ -19,7 +19,7 @@ from .cards import (
     refuse_repeats,
     show_cards,
 )
-from .core.chance import lot
+from .core.chance import lot, mix
 from .core.game import Game
 from .core.hands import check_hand_size, listed_hands
 from .core.layout import Field, Layout
@@ -41,7 +41,18 @@ from .core.state import (
     suit_of,
 )
 from .errors import InputError, check_bool, check_choice, check_int, is_list, quoted
-from .jit.bits import add_bits, clear, copy_32, count_bits, highest_bit, lowest_bit, put_32_bits, put_bits, put_bytes
+from .jit.bits import (
+    add_bits,
+    clear,
+    copy_32,
+    count_bits,
+    highest_bit,
+    lowest_bit,
+    put_32_bits,
+    put_bits,
+    put_bytes,
+    put_four_words,
+)
 from .jit.compiler import Array, RowKernel, kernel, subroutine, whole
 from .phrase import TYPING, Page, Phrase, Section
 
@@ -96,6 +107,7 @@ __all__ = [
     "listed_hands",
     "lot",
     "lowest_bit",
+    "mix",
     "option",
     "parse_cards",
     "plain_move",
@@ -104,6 +116,7 @@ __all__ = [
     "put_32_bits",
     "put_bits",
     "put_bytes",
+    "put_four_words",
     "quoted",
     "rank_of",
     "read_cards",

@@ -19,6 +19,7 @@ from .core.scratch import ScratchState
 from .core.state import OVER
 from .errors import IllegalMove, InputError, check_int, quoted
 from .infostate.info_state import empty_state
+from .infostate.mid_hand import MidHand, ToBeat, open_hands
 from .infostate.position import Position
 from .jit.compiler import Array
 from .phrase import Phrase
@@ -31,6 +32,7 @@ class _Hand(NamedTuple):
     dealt: bytes
     first_action: int
     before: bytes | None = None  # the state in which the episode's previous hand ended
+    mid_hand: MidHand | None = None  # if it was taken up in the middle
 
 
 class Table:
@@ -88,6 +90,29 @@ class Table:
         return table
 
     @classmethod
+    def from_endgame(
+        cls, env_id: str, hands: Sequence[str], to_act: int = 0, to_beat: ToBeat | None = None, **rules: Any
+    ) -> "Table":
+        """A puzzle of Dou Dizhu or ClimbCards: a hand that is taken up in the middle. It has no `record`.
+
+        Args:
+            env_id: The game's id.
+            hands: The cards that each seat holds now. A seat with none, or that is left out, always passes. Dou Dizhu's
+                landlord is seat 0.
+            to_act: Whose turn it is.
+            to_beat: The seat and the text of the move to beat, unless the seat to act leads.
+            **rules: The game's options.
+
+        Example:
+            >>> Table.from_endgame("DouDizhuPlay-v0", ["3356TA2", "4499K"], to_act=1, to_beat=(0, "7")).legal_moves()
+            ['pass', '9', 'K']
+        """
+        start = open_hands(game := load_game(env_id, **rules), hands, to_act, to_beat)
+        table = cls._at(game, seed_key(None), start.dealt)
+        table._hands[0] = table._hands[0]._replace(mid_hand=start)
+        return table
+
+    @classmethod
     def _of_row(cls, batch: TableBatch, row: int) -> "Table":
         """A table of its own for a row of a batch that has just been dealt."""
         return cls._at(batch.game, batch._key, batch._state_bytes[row].tobytes())
@@ -95,7 +120,7 @@ class Table:
     def _from_the_start(self) -> "Table":
         """This episode as it was dealt. The same actions will lay down the same cards."""
         table = self._at(self.game, self._key, self._hands[0].dealt)
-        table._suits = self._suits.copy()
+        table._hands, table._suits = self._hands[:1], self._suits.copy()
         return table
 
     @cached_property
@@ -182,6 +207,8 @@ class Table:
     def position(self, seat: int | None = None) -> Position:
         """All that a seat knows of this hand, and nothing else; by default, the seat to act."""
         seat, carried = self._seat_or_to_act(seat), empty_state(self.game)
+        if start := self._hands[-1].mid_hand:
+            return Position._of(self._history(), seat, start.undealt, self._totals(), start.gone)
         if before := self._hands[-1].before:
             state = np.frombuffer(bytearray(before), self.game.state_dtype)[0]
             state.key = state.own_key = state.episodes = state.deal_again = 0
@@ -328,6 +355,8 @@ class Table:
 
     def record(self) -> dict[str, Any]:
         """The episode so far as a JSON-able dict, from which `from_record` makes the same table."""
+        if self._hands[0].mid_hand:
+            raise InputError("a record begins with a deal, so an endgame has none: keep its hands, and its log()")
         if self._state.hand_number != len(self._hands) - 1 or self._state.deal_again:
             raise InputError("this is one hand of a longer episode: record the table that it came from")
         self._recorded += map(self._moves_of, range(len(self._recorded), len(self._hands) - 1))

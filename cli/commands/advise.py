@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from rich.text import Text
 
 from cardgym.agents import advise
+from cardgym.agents.search.advice import WITHOUT_HISTORY
 from cardgym.envs import InputError, Position
 
-from ..flags import GameFlags
+from ..flags import GameFlags, ToBeatFlag
 from ..output import print_json
 from ..terminal.advice_view import advice_lines
 from ..terminal.screen import Language, Screen
@@ -21,13 +22,23 @@ class Args(GameFlags):
 
     seat: int
     """Your seat, from 0 in the order of turns. It must be your turn."""
-    hand: str
-    """Your cards as they were dealt, with those that you have played since."""
+    hand: str | None = None
+    """Your cards as they were dealt, with those that you have played since. Give this and --moves, or else --held."""
     shown: str = ""
     """The cards that were turned up for all to see, such as the bottom. In Guandan, how the hand began:
     "level 7, leader 1" or "level 7, tribute 3>0"."""
     moves: list[str] = field(default_factory=list)
     """All the moves so far, passes included, with spaces or commas between them. Write ? for a sealed one."""
+    held: str | None = None
+    """In Dou Dizhu and ClimbCards: the cards that you hold now. Dou Dizhu's landlord is then seat 0."""
+    unseen: str | None = None
+    """With --held: all the cards that you neither hold nor have seen played."""
+    played: str | None = None
+    """In place of --unseen: the cards that were played before the move to beat."""
+    cards_left: list[int] | None = None
+    """With --held: how many cards each seat holds, from seat 0."""
+    to_beat: ToBeatFlag = None
+    """With --held: the seat that made the move to beat, and that move, as in 0 88. Leave it out if you lead."""
     agent: str = "pretrained"
     """The agent that is imagined in every seat: a name, a run's folder, or package.module:name."""
     worlds: int | None = None
@@ -41,7 +52,8 @@ class Args(GameFlags):
 def run(args: Args) -> None:
     game, screen = args.game(), Screen("en" if args.json else args.lang)
     try:
-        position = Position(game.id, args.seat, args.hand, args.shown, "\n".join(args.moves), **game.rules)
+        now = {name: getattr(args, name) for name in ("held", "unseen", "played", "cards_left", "to_beat")}
+        position = Position(game.id, args.seat, args.hand, args.shown, "\n".join(args.moves), **now, **game.rules)
         with redirect_stdout(sys.stderr):  # what a user's agent prints must not spoil --json
             advice = advise(position, args.agent, args.seed, worlds=args.worlds)
     except InputError as error:
@@ -52,3 +64,5 @@ def run(args: Args) -> None:
     print(position.describe(args.lang), end="\n\n")
     words = {move.text: screen.phrase(move.phrase) for move in position.choices()}
     screen.show(*advice_lines(screen, [(each, Text(words[each.move], "bold")) for each in advice]))
+    if args.held is not None:
+        screen.say(WITHOUT_HISTORY.en, WITHOUT_HISTORY.zh, "dim")

@@ -11,7 +11,8 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from cardgym.agents.play_session import PlaySession, load_lineup
-from cardgym.envs import InputError, Position, Table, env_ids
+from cardgym.agents.search.advice import WITHOUT_HISTORY
+from cardgym.envs import InputError, Table, env_ids
 from cardgym.envs.core.game import Game
 from cardgym.envs.record_files import lines_of, read_lines
 from cardgym.envs.registry import load_game
@@ -22,7 +23,7 @@ from .advisors import LazyAdvisor
 from .agent_menu import AgentMenu, people_json
 from .guard import MAX_UPLOAD
 from .limits import Refusal
-from .options import game_json, game_of
+from .options import game_json, game_of, position_of
 from .record_sources import RecordSource
 from .reviews import Review
 from .saved import listings
@@ -88,7 +89,7 @@ class Api:
         game = game_of(form)
         advisor = LazyAdvisor(form.advisor, self.menu, game)
         with self.advice_limit.place():
-            position = Position(game.id, form.seat, form.hand, form.shown, form.moves, **game.rules)
+            position = position_of(form, game)
             people = People([None] * game.players, position.seat)
             if position.to_act != position.seat:
                 raise InputError(
@@ -102,6 +103,7 @@ class Api:
             "people": people_json(people, game.id),
             "advice": advice,
             "advisor": words(advisor.label),
+            "caveat": words(WITHOUT_HISTORY) if form.from_now else None,
         }
 
     # Tables

@@ -50,7 +50,13 @@ class TurnForm(BaseModel):
 
 class PositionForm(GameForm):
     seat: Count
-    hand: Text
+    hand: Text = ""
     shown: Text = ""
     moves: str = Field("", max_length=20_000)
     advisor: Text
+    from_now: bool = False  # whether the next five are read, in place of the hand and its moves
+    held: Text = ""
+    unseen: Text = ""
+    cards_left: Text = ""
+    top_seat: Count = 0
+    to_beat: Text = ""

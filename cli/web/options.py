@@ -1,4 +1,4 @@
-"""A game and its options for the page's forms, and back."""
+"""A game, its options and a typed position for the page's forms, and back."""
 
 import random
 import re
@@ -6,15 +6,16 @@ import unicodedata
 from collections.abc import Collection
 from typing import Any
 
-from cardgym.envs import InputError
+from cardgym.envs import InputError, Position
 from cardgym.envs.cards import NAMES
 from cardgym.envs.core.game import Game
 from cardgym.envs.core.options import OptionWords, list_options, option_words, with_label
+from cardgym.envs.infostate.mid_hand import takes_mid_hand
 from cardgym.envs.phrase import TYPING, Phrase
 from cardgym.envs.registry import game_class, load_game
 
 from ..flags import parse_rules
-from .forms import GameForm
+from .forms import GameForm, PositionForm
 from .words import Json, words
 
 _SAMPLE_CARDS = 7
@@ -28,6 +29,22 @@ def game_of(form: GameForm) -> Game:
         return load_game(form.env, **{name: _read(kind, name, typed) for name, typed in form.rules.items()})
     except InputError as error:
         raise with_label(error, kind) from None
+
+
+def position_of(form: PositionForm, game: Game) -> Position:
+    """Where few of the deck's cards are dealt, the field `unseen` lists those that were played, which are fewer."""
+    if not form.from_now:
+        return Position(game.id, form.seat, form.hand, form.shown, form.moves, **game.rules)
+    counts = re.split(r"[\s,;、]+", unicodedata.normalize("NFKC", form.cards_left).strip())
+    if not all(count.isdecimal() and len(count) < 4 for count in counts):
+        raise InputError("type how many cards each seat holds, as in 4 7 5", "请填各家的剩余张数，如 4 7 5")
+    now: dict[str, Any] = {"held": form.held, _listed_cards(game): form.unseen, "cards_left": list(map(int, counts))}
+    now["to_beat"] = (form.top_seat, form.to_beat) if form.to_beat.strip() else None
+    return Position(game.id, form.seat, **now, **game.rules)
+
+
+def _listed_cards(game: Game) -> str:
+    return "unseen" if game.cards_dealt == len(game.deck_cards) else "played"
 
 
 def _read(kind: type[Game], name: str, typed: str | list[str]) -> Any:
@@ -79,6 +96,7 @@ def game_json(game: Game, given: Collection[str] | None = None) -> Json:
         "typing": next((words(text) for heading, text in page.sections if heading == TYPING), None),
         "players": game.players,
         "board": game.board,
+        "from_now": _listed_cards(game) if takes_mid_hand(game) else None,
         "start": game.start_help and words(game.start_help),
         "options": [_option_json(name, option, values[name]) for name, option in option_words(game).items()],
         "sample": _sample(game),

@@ -237,6 +237,19 @@ class Game:
         """
         return shown
 
+    def resume(self, state: State, to_beat: tuple[int, Sequence[int]] | None, gone: Sequence[int]) -> None:
+        """Give it so that a hand can be taken up in the middle, by `Table.from_endgame` or a `Position` with `held`.
+
+        Write to a state that has only its `to_act` and its `deck`, with the cards that are left. The kernel `deal`
+        comes next, and must keep what you wrote. A seat may have no cards, and then always passes.
+
+        Args:
+            state: The state.
+            to_beat: The seat and the cards of the move to beat, or `None` if the seat to act leads.
+            gone: All the cards that are out of play, with those of that move.
+        """
+        raise NotImplementedError
+
     # Moves
 
     def action_name(self, state: State, action: int) -> str:

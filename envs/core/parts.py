@@ -31,6 +31,8 @@ _ARGUMENTS = {
     "exchange": "state, rules",
     "possible": "state, rules",
     "follow": "state, rules",
+    "key": "state, rules",
+    "at_stake": "state, rules, seat",
 }
 _TAKEN = {"agent", "deals", "device", "dtype", "hand", "hands", "lang", "moves", "opponents", "seat", "seed", "shown"}
 
@@ -83,7 +85,7 @@ def _check_actions(name: str, game: Game) -> None:
 def _check_kernels(name: str, kernels: Kernels) -> None:
     for part, arguments in _ARGUMENTS.items():
         function = getattr(kernels, part)
-        if function is None and part in ("exchange", "follow"):
+        if function is None and part in ("exchange", "follow", "key"):
             continue
         if function is not_given:
             raise InputError(f"{name} lacks the kernel {part}({arguments}): give it to Kernels as {part}=...")

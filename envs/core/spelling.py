@@ -33,7 +33,7 @@ def plain_move(text: str, synonyms: Mapping[str, Sequence[str]] | None = None) -
     if points := re.fullmatch("([0-9])分", move):
         return f"bid{points[1]}"
     move = move.rstrip("分倍")
-    known = [(other, word) for table in (_COMMON, synonyms or {}) for word, others in table.items() for other in others]
+    known = [(other, word) for table in (synonyms or {}, _COMMON) for word, others in table.items() for other in others]
     for other, word in sorted(known, key=lambda pair: -len(pair[0])):
         if move.startswith(other):
             return word + move.removeprefix(other)

@@ -77,6 +77,11 @@ def _always(state: State, rules: Rules) -> bool:
 
 
 @kernel
+def _unlimited(state: State, rules: Rules, seat: int) -> float:
+    return np.inf
+
+
+@kernel
 def _reveal_dealt_cards(state: State, rules: Rules, seat: int, out: Array) -> None:
     """A row of counts for the cards dealt to each other seat, and one for the board."""
     for place in range(rules.cards_dealt):
@@ -109,6 +114,10 @@ class Kernels:
         follow: `(state, rules)` goes with `exchange` and `Game.choose_cards`, in a game where the number of a move's
             actions depends on hidden cards. It returns the next action of a half-made move that leads to the chosen
             cards, or -1 if no move is half made. Other seats are then told only a move's first action and its cards.
+        key: `(state, rules)` returns a hash, made with `mix`, of all that decides the rest of the hand and its payoffs.
+            With it, `solve_endgame` knows a position that it reaches by another order of moves. It only saves time.
+        at_stake: `(state, rules, seat)` returns a limit on what a seat can still win or lose in the hand. It too only
+            saves `solve_endgame` time.
         overwrites: Whether `observe` writes every number, so that the engine need not zero them first.
     """
 
@@ -121,6 +130,8 @@ class Kernels:
     exchange: Callable[[State, Rules], None] | None = None
     possible: Callable[[State, Rules], bool] = _always
     follow: Callable[[State, Rules], int] | None = None
+    key: Callable[[State, Rules], int] | None = None
+    at_stake: Callable[[State, Rules, int], float] = _unlimited
     overwrites: bool = False
 
 

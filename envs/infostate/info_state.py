@@ -74,8 +74,13 @@ def known_move(
     return [*steps[:-1], steps[-1]._replace(cards=cards)]
 
 
-def info_state_of(history: HandHistory, seat: int, carried: bytes, showdown: bool = True) -> InfoState:
-    """`showdown` says whether all the cards are shown once the hand is over, as they are at a table."""
+def info_state_of(
+    history: HandHistory, seat: int, carried: bytes, showdown: bool = True, gone: Iterable[int] = ()
+) -> InfoState:
+    """`showdown` says whether all the cards are shown once the hand is over, as they are at a table.
+
+    `gone` has the cards that had left play before a hand was taken up in the middle.
+    """
     game, last = history.game, history.known_actions(seat)
     now, turns = history.state_at(last), history.turns
     if last > history.move_start:
@@ -92,7 +97,7 @@ def info_state_of(history: HandHistory, seat: int, carried: bytes, showdown: boo
         for state, action in zip(states, actions, strict=False):
             ruled_out = with_ruled_out(ruled_out, game.ruled_out(state, action, seat))
     deck = _known_deck(game, now, seat, told, showdown and now.to_act == OVER)
-    pool = game.in_order((Counter(game.cards_in_play(now.deck)) - Counter(deck.tolist())).elements())
+    pool = game.in_order((Counter(game.cards_in_play(now.deck)) - Counter([*deck.tolist(), *gone])).elements())
     info_state = InfoState(game, seat, carried, deck, tuple(pool), ruled_out, tuple(steps))
     if not game.kernels.exchange:
         return replace(info_state, evidence=history.evidence(seat))

@@ -15,12 +15,13 @@ from ..core.history import HandHistory, moves_as_actions, read_move
 from ..core.scene import Move, Scene, holders_of
 from ..core.scratch import ScratchState
 from ..core.state import OVER
-from ..errors import IllegalMove, check_int
+from ..errors import IllegalMove, InputError, check_int
 from ..jit.compiler import Array
 from ..registry import load_game
 from ..render import notebook
 from ..render.text import describe
 from .info_state import HIDDEN, empty_state, info_state_of
+from .mid_hand import ToBeat, from_one_seat
 from .typed_position import PositionReader
 from .worlds import actions_from, bytes_to_draw, draw_worlds, exchanged_worlds, history_of, one_world, with_chosen_cards
 
@@ -30,8 +31,8 @@ MAX_SAMPLES = 2_000_000
 class Position:
     """What one seat knows: its cards, the moves, and all that was shown. It holds no hidden card and no seed.
 
-    Take one from a table with `table.position()`, or type one in from a real game. It pickles, and in a notebook it
-    shows its picture.
+    Take one from a table with `table.position()`, or type one in from a real game: as `hand` and `moves`, or in Dou
+    Dizhu and ClimbCards as the cards `held` now. It pickles, and in a notebook it shows its picture.
 
     Args:
         env_id: The game's id.
@@ -43,6 +44,12 @@ class Position:
         moves: Every seat's moves so far, in order. Another seat's move that is still sealed is `None` or `"?"`.
             They may also be one text, with new lines, semicolons or commas between them. There, single cards with
             commas between them are one move if they can be: `3,4,5,6,7` is a straight, and `3;4;5;6;7` five moves.
+        held: In place of the last three, the cards that the seat holds now, on its turn. Dou Dizhu's landlord is then
+            seat 0, and payoffs count the stake so far as 1.
+        unseen: With `held`, all the cards that the seat neither holds nor has seen played.
+        played: In place of `unseen`, the cards that were played before the move to beat.
+        cards_left: With `held`, how many cards each seat holds, from seat 0.
+        to_beat: With `held`, the seat and the text of the move to beat, unless the seat leads.
         **rules: The game's options.
 
     Raises:
@@ -63,14 +70,31 @@ class Position:
         self,
         env_id: str,
         seat: int,
-        hand: str,
+        hand: str | None = None,
         shown: str | None = None,
         moves: Sequence[str | None] | str = (),
+        *,
+        held: str | None = None,
+        unseen: str | None = None,
+        played: str | None = None,
+        cards_left: Sequence[int] | None = None,
+        to_beat: ToBeat | None = None,
         **rules: Any,
     ) -> None:
-        reader = PositionReader(load_game(env_id, **rules), seat, hand, shown or "")
-        reader.add_all(moves)
-        self._read(reader)
+        game = load_game(env_id, **rules)
+        if hand is not None and all(each is None for each in (held, unseen, played, cards_left, to_beat)):
+            reader = PositionReader(game, seat, hand, shown or "")
+            reader.add_all(moves)
+            self._read(reader)
+        elif held is not None and hand is None and not shown and not moves:
+            seat = check_int("seat", seat, 0, game.players - 1)
+            start = from_one_seat(game, seat, held, unseen, played, cards_left, to_beat)
+            self._learn(HandHistory(game, start.dealt), seat, start.undealt, None, False, start.gone)
+        else:
+            raise InputError(
+                "give either hand, with shown and moves; or held, with unseen or played, cards_left and to_beat",
+                "要么填发到的牌和每一步，要么填现在的手牌和各家的剩余张数",
+            )
 
     def _read(self, reader: PositionReader) -> None:
         reader.check_possible()
@@ -86,16 +110,19 @@ class Position:
                         holder.cards[holder.cards.index(card)] = NO_CARD
 
     @classmethod
-    def _of(cls, history: HandHistory, seat: int, carried: bytes, payoffs: Sequence[float] | None) -> "Position":
+    def _of(
+        cls, history: HandHistory, seat: int, carried: bytes, payoffs: Sequence[float] | None, gone: Sequence[int] = ()
+    ) -> "Position":
         position = object.__new__(cls)
-        position._learn(history, seat, carried, payoffs, showdown=True)
+        position._learn(history, seat, carried, payoffs, True, gone)
         return position
 
     def _learn(
-        self, history: HandHistory, seat: int, carried: bytes, payoffs: Sequence[float] | None, showdown: bool
-    ) -> None:
-        self.game, self.seat = history.game, seat
-        self._view, self._info_state = history.view(seat, payoffs), info_state_of(history, seat, carried, showdown)
+        self, history: HandHistory, seat: int, carried: bytes, payoffs: Sequence[float] | None, showdown: bool,
+        gone: Sequence[int] = (),
+    ) -> None:  # fmt: skip
+        self.game, self.seat, self._view = history.game, seat, history.view(seat, payoffs)
+        self._info_state = info_state_of(history, seat, carried, showdown, gone)
         self.to_act = self._view.to_act
         self._obs, self._mask = history.shown_to(seat)
         if seat == self.to_act and not self.game.kernels.exchange:  # a table to list them on would cost far more later

@@ -12,7 +12,7 @@ from itertools import takewhile
 import numpy as np
 
 from ..batch import TableBatch
-from ..cards import NAMES, NO_CARD, words
+from ..cards import NO_CARD, words
 from ..core.drivers import PREPARED
 from ..core.game import Game
 from ..core.history import AmbiguousMove, read_move
@@ -21,7 +21,9 @@ from ..core.scratch import ScratchState
 from ..core.spelling import typed_lines
 from ..core.state import OVER, State
 from ..errors import IllegalMove, InputError, check_int, is_list, quoted
+from ..phrase import Phrase
 from .info_state import HIDDEN, InfoState, KnownAction, empty_state, known_move, with_ruled_out
+from .mid_hand import take_card
 from .worlds import NoWorld, draw_worlds, exchanged_worlds, history_of, one_world
 
 MAX_MOVES = 1000
@@ -106,28 +108,9 @@ class PositionReader:
         if len(typed) > len(free):
             raise InputError(f"{what} has more cards than the seat has left", "这一家没有这么多牌")
         for number in sorted(range(len(typed)), key=lambda number: len(typed[number])):
-            first = typed[number][0]
-            if len(typed[number]) > 1 and not game.ranks_only:
-                raise InputError(
-                    f"{what} has a {NAMES[first][0]} without its suit, and suits matter in {game.id}",
-                    "每张牌都要写出花色",
-                )
-            meant = [*typed[number], *(game.alike(first) if game.ranks_only else ())]
-            if not (left := [card for card in meant if card in pool]):
-                raise self._one_too_many(first, what)
-            deck[free[number]] = left[0]
-            pool.remove(left[0])
+            deck[free[number]] = take_card(game, typed[number], pool, Phrase(what))
         self.info_state = replace(self.info_state, deck=deck, pool=tuple(pool))
         return [int(deck[place]) for place in free[: len(typed)]]
-
-    def _one_too_many(self, card: int, what: str) -> InputError:
-        alike = self.game.alike(card) if self.game.ranks_only else [card]
-        copies = [other for other in self.game.deck_cards if other in alike]
-        name = NAMES[card][0] if len(set(copies)) > 1 else NAMES[card]
-        return InputError(
-            f"{what} has one {name} too many: the deck has {len(copies)}, counting those in the hand, shown and played",
-            f"{name} 多了一张：整副牌里只有 {len(copies)} 张",
-        )
 
     def _draw(self) -> None:
         """Bring `now`, the tables that agree so far, in line with the info state."""

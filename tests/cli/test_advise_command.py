@@ -39,3 +39,14 @@ def test_moves_with_commas_between_them_read_as_those_with_spaces(cli, moves):
     flags = [*TYPED[:-1], 0, "--hand", "33445789TTJQQKKA2", "--shown", "56R", "--moves"]
     done = cli(*flags, moves)
     assert done.returncode == 0 and done.stdout == cli(*flags, "3", "pass", "pass").stdout
+
+
+NOW = ["--held", "4499KA2", "--unseen", "3355TJQ2R", "--to-beat", 0, 88, "--cards-left"]
+
+
+def test_the_cards_held_now_are_enough_and_it_says_what_that_costs(cli):
+    advice = json.loads(cli(*TYPED, *NOW, 4, 7, 5, "--json").stdout)["advice"]
+    assert {each["move"] for each in advice} == {"99", "pass"}
+    assert "Without the earlier moves" in cli(*TYPED, *NOW, 4, 7, 5).stdout
+    assert "合计 10" in cli(*TYPED, *NOW, 4, 7, 6, "--lang", "zh").stderr
+    assert "give either hand" in cli(*TYPED, *HAND, *NOW, 4, 7, 5).stderr

@@ -33,7 +33,7 @@ from ...kit import (
     plain_move,
     quoted,
 )
-from .rules import KERNELS, MAX_PLAYERS, NO_RANK, NO_SKILL, RANK_COUNT, SKILLS, STATE, find_beating
+from .rules import KERNELS, MAX_PLAYERS, NO_RANK, NO_SKILL, RANK_COUNT, SKILLS, STATE, find_beating, find_ranks
 from .words import PAGE, PASS, SKILL_NAMES
 
 
@@ -116,6 +116,7 @@ class ClimbCards(Game):
             "hand_size": self.hand_size,
             "pass_action": self.hand_size,
             "forced_play": self.forced_play,
+            "has_skills": any(skills),
             "skills": skills + [NO_SKILL] * (MAX_PLAYERS - len(skills)),
         }
 
@@ -128,6 +129,17 @@ class ClimbCards(Game):
         beating, skill = np.zeros(len(NAMES), bool), int(self.packed_rules["skills"][0, state.to_act])
         find_beating(len(NAMES), skill, int(state.top_rank), beating)
         return {state.to_act: np.flatnonzero(beating).tolist()}
+
+    def resume(self, state: State, to_beat: tuple[int, Sequence[int]] | None, gone: Sequence[int]) -> None:
+        seat, top = to_beat or (0, ())
+        if len(top) > 1:
+            raise InputError("the move to beat is one card", "要压的牌只能是一张")
+        printed, played = np.zeros((2, len(NAMES)), np.int64)
+        find_ranks(len(NAMES), np.arange(len(NAMES)), int(self.packed_rules["skills"][0, seat]), printed, played)
+        state.played[:] = np.bincount(printed[list(gone)], minlength=RANK_COUNT)
+        if top:
+            state.top_seat, state.top_card, state.first_top = seat, top[0], played[top[0]] + 1
+            state.passes = (state.to_act - seat - 1) % self.players
 
     def action_name(self, state: State, action: int) -> str:
         if action == self.hand_size:

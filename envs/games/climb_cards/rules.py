@@ -19,12 +19,14 @@ from ...kit import (
     Rules,
     State,
     kernel,
+    mix,
     put_bits,
     rank_of,
     seats_after,
     share_win,
     state_dtype,
     suit_of,
+    whole,
 )
 
 MAX_PLAYERS = 6
@@ -35,6 +37,7 @@ SKILLS = ("hearts_as_king", "diamonds_beat_faces")
 
 STATE = state_dtype(
     top_rank=np.int8,
+    first_top=np.int8,  # for a hand that is taken up in the middle: one more than the rank to beat
     top_card=np.int8,
     top_seat=np.int8,
     passes=np.int8,
@@ -43,6 +46,12 @@ STATE = state_dtype(
     hands=(np.int8, (MAX_PLAYERS, 27)),
     order=(np.int16, 27),  # room to sort a hand in
 )
+
+
+@kernel
+def skill_of(rules: Rules, seat: int) -> int:
+    """Once the options are compiled in, a game without skills has no code for them."""
+    return whole(rules.skills[seat]) if rules.has_skills else NO_SKILL
 
 
 @kernel
@@ -69,16 +78,16 @@ def hand_order(card: int, skill: int) -> int:
 @kernel
 def deal(state: State, rules: Rules) -> None:
     """Sort each hand by counting the cards below each one: a sort that branches is mispredicted half the time."""
-    state.top_rank = NO_RANK
+    state.top_rank = NO_RANK + state.first_top
     for seat in range(rules.players):
-        skill, count = rules.skills[seat], 0
+        skill, count = skill_of(rules, seat), 0
         while count < rules.hand_size and state.deck[seat + count * rules.players] != NO_CARD:
             state.order[count] = hand_order(state.deck[seat + count * rules.players], skill)
             count += 1
         for dealt in range(count):
             slot = 0
-            for other in range(count):
-                slot += state.order[other] < state.order[dealt]
+            for other in range(rules.hand_size):
+                slot += (state.order[other] < state.order[dealt]) & (other < count)
             state.hands[seat, slot] = state.deck[seat + dealt * rules.players]
         state.counts[seat] = count
 
@@ -91,11 +100,12 @@ def beats(card: int, skill: int, top_rank: int) -> bool:
 
 @kernel
 def legal(state: State, rules: Rules, mask: Array) -> None:
-    seat, can_play = state.to_act, False
-    for slot in range(state.counts[seat]):
-        mask[slot] = playable = beats(state.hands[seat, slot], rules.skills[seat], state.top_rank)
+    seat, can_play = max(state.to_act, 0), False
+    hand, count, skill, top_rank = state.hands[seat], state.counts[seat], skill_of(rules, seat), state.top_rank
+    for slot in range(rules.hand_size):  # a loop whose length varies is mispredicted
+        mask[slot] = playable = beats(hand[slot], skill, top_rank) & (slot < count)
         can_play |= playable
-    mask[rules.pass_action] = state.top_rank != NO_RANK and not (rules.forced_play and can_play)
+    mask[rules.pass_action] = (top_rank != NO_RANK) & (not (rules.forced_play and can_play))
 
 
 @RowKernel
@@ -104,12 +114,12 @@ def find_beating(card: int, skill: int, top_rank: int, out: Array) -> None:
 
 
 @kernel
-def take_card(state: State, seat: int, slot: int) -> int:
+def take_card(state: State, rules: Rules, seat: int, slot: int) -> int:
     hand = state.hands[seat]
     card = hand[slot]
     state.counts[seat] -= 1
-    for later in range(slot, state.counts[seat]):
-        hand[later] = hand[later + 1]
+    for place in range(rules.hand_size - 1):
+        hand[place] = hand[place + (place >= slot)]
     return card
 
 
@@ -123,12 +133,13 @@ def apply(state: State, rules: Rules, action: int) -> None:
             state.top_rank = NO_RANK
             state.passes = 0
     else:
-        state.top_card = take_card(state, seat, action)
-        state.top_rank = max(state.top_rank, rank_played(state.top_card, rules.skills[seat]))
+        state.top_card = take_card(state, rules, seat, action)
+        state.top_rank = max(state.top_rank, rank_played(state.top_card, skill_of(rules, seat)))
         state.top_seat = seat
         state.played[printed_rank(state.top_card)] += 1
         state.passes = 0
-    state.to_act = (seat + 1 if seat + 1 < rules.players else 0) if state.counts[seat] else OVER
+    goes_on = (state.counts[seat] > 0) | (action == rules.pass_action)  # an endgame may have an empty seat
+    state.to_act = (seat + 1 if seat + 1 < rules.players else 0) if goes_on else OVER
 
 
 @kernel
@@ -144,7 +155,7 @@ def thermometer(level: int) -> int:
 @kernel
 def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
     """Fields are written in their order, since `put_bits` runs past the end of a short one."""
-    hand, count, skill = state.hands[seat], state.counts[seat], rules.skills[seat]
+    hand, count, skill = state.hands[seat], state.counts[seat], skill_of(rules, seat)
     for slot in range(rules.hand_size):
         ranks = thermometer(rank_played(hand[slot], skill) + 1) * (slot < count)
         put_bits(obs, rules.at_hand + RANK_COUNT * slot, ranks)
@@ -176,4 +187,20 @@ def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
                 out[RANK_COUNT * (offset - 1) + rank] += 1
 
 
-KERNELS = Kernels(deal=deal, legal=legal, apply=apply, payoffs=payoffs, observe=observe, reveal=reveal)
+@kernel
+def key(state: State, rules: Rules) -> int:
+    code = mix(0, state.to_act | (state.passes << 8) | (state.top_rank << 16))
+    for seat in range(rules.players):
+        cards = 0
+        for slot in range(state.counts[seat]):
+            cards |= 1 << state.hands[seat, slot]
+        code = mix(code, cards)
+    return code
+
+
+@RowKernel
+def find_ranks(i: int, cards: Array, skill: int, printed: Array, played: Array) -> None:
+    printed[i], played[i] = printed_rank(cards[i]), rank_played(cards[i], skill)
+
+
+KERNELS = Kernels(deal=deal, legal=legal, apply=apply, payoffs=payoffs, observe=observe, reveal=reveal, key=key)

@@ -34,6 +34,7 @@ from .notation import (
     SUITED,
     actions_of_move,
     give_suits,
+    move_of_actions,
     ranks_in,
     ranks_of_body,
     ranks_of_move,
@@ -99,6 +100,22 @@ class DouDizhu(Game):
     def held(self, state: State, seat: int) -> list[int]:
         """The bottom leaves first and the rest as shuffled, so that the suit of a played card tells nothing."""
         return (self.dealt_board(state.deck) if seat == state.landlord else []) + self.dealt(state.deck, seat)
+
+    def resume(self, state: State, to_beat: tuple[int, Sequence[int]] | None, gone: Sequence[int]) -> None:
+        """Seat 0 is the landlord, and the stake so far counts as 1. A seat that has played is taken to have twice."""
+        held = [len(self.dealt(state.deck, seat)) for seat in range(3)]
+        if not held[0]:
+            raise InputError("the landlord, in seat 0, needs cards", "地主（座位 0）必须有牌")
+        state.bid = state.bids[0] = 1
+        state.plays[:] = [2 * (count < len(self.places(seat))) for seat, count in enumerate(held)]
+        if to_beat:
+            state.top_seat, ranks = to_beat[0], [RANK_OF[card] for card in to_beat[1]]
+            if (actions := reading(ranks)) is None:
+                shown = show_ranks(ranks)
+                raise InputError(f"the move to beat, {shown}, is not a combination", f"要压的牌 {shown} 不是合法的牌型")
+            state.top, state.top_move = actions[0], move_of_actions(actions)
+            state.passes = (state.to_act - state.top_seat - 1) % 3
+            state.history[: state.passes + 1] = [c.PASSED] * state.passes + [state.top_move]
 
     def _ranks(self, state: State, actions: Sequence[int]) -> list[int]:
         """The ranks of the move that these actions make, begin or complete."""
@@ -176,10 +193,12 @@ class DouDizhu(Game):
             faces = self.in_order(cards) if shown else [NO_CARD] * len(cards)
             scene.places.append(Place(faces, self._notes(state, seat), team))
             plays = [move.cards for move in log if move.seat == seat and move.cards]
-            if plays and state.top and seat == state.top_seat:
+            if state.top and seat == state.top_seat:
                 kind = KIND_NAMES[c.KIND[state.top]]
                 label = Phrase(f"{kind.en} of {{seat}}", f"{{seat}} 的{kind.zh}", seat=seat)
-                scene.piles.append(Pile(label, list(plays[-1])))
+                scene.piles.append(
+                    Pile(label, list(plays[-1]) if plays else _unheld(state, ranks_of_move(state.top_move)))
+                )
         if bottom:
             shown = viewer is None or state.landlord != NOBODY or state.to_act == OVER
             scene.piles.append(Pile(Phrase("bottom", "底牌"), bottom if shown else [NO_CARD] * 3))
@@ -264,6 +283,11 @@ def _stacked(piles: list[list[int]], bottom: list[int]) -> Array:
     deck[BOTTOM : BOTTOM + len(bottom)] = bottom
     deck[BOTTOM + 3 : BOTTOM + 3 + len(piles[0][17:])] = piles[0][17:]
     return deck
+
+
+def _unheld(state: State, ranks: list[int]) -> list[int]:
+    """Cards of these ranks, for a move that was made before the hand was taken up."""
+    return sorted(_take([card for card in RANK_OF if card not in state.deck], ranks), key=RANK_OF.__getitem__)
 
 
 def _take(cards: list[int], ranks: list[int]) -> list[int]:

@@ -38,6 +38,13 @@ def actions_of_move(move: int) -> list[int]:
     return [int(c.FIRST_ACTION[kind, length]) + rank - 1, *named] if move else []
 
 
+def move_of_actions(actions: Sequence[int]) -> int:
+    """The inverse of `actions_of_move`."""
+    kind, length, rank = c.BODIES[actions[0]]
+    kickers = (action - c.FIRST_KICKER + 1 for action in actions[1:])
+    return int.from_bytes(bytes([kind, rank + 1, length, *kickers]), "little")
+
+
 def ranks_of_body(action: int) -> list[int]:
     kind, length, rank = c.BODIES[action]
     return list(range(rank, rank + length)) * int(c.COPIES[kind])

@@ -22,11 +22,12 @@ from ...kit import (
     difference,
     held,
     kernel,
+    mix,
     plus,
     put_32_bits,
     put_bits,
     put_bytes,
-    seats_after,
+    put_four_words,
     state_dtype,
     union,
     whole,
@@ -92,7 +93,7 @@ _RANK_OF = np.array([RANK_OF[card] for card in range(54)], np.int8)
 
 @kernel
 def after(seat: int) -> int:
-    return seat + 1 if seat < 2 else 0
+    return (0b00_10_01 >> (2 * seat)) & 3  # a branch on the seat would be mispredicted
 
 
 @kernel
@@ -116,6 +117,8 @@ def read_deck(state: State) -> None:
 def deal(state: State, rules: Rules) -> None:
     read_deck(state)
     state.in_hands = union(union(state.hands[0], state.hands[1]), union(state.hands[2], state.bottom))
+    if state.bid:  # the hand is taken up in the middle
+        return
     state.landlord = NOBODY
     if not rules.auction:
         state.bid = state.bids[0] = 1
@@ -173,8 +176,8 @@ def apply(state: State, rules: Rules, action: int) -> None:
         apply_bid(state, action)
     elif action == c.PASS:
         state.passes += 1
-        if state.passes == 2:
-            state.top = state.top_move = c.PASS
+        stands = state.passes != 2
+        state.top, state.top_move = state.top * stands, state.top_move * stands
         end_move(state, c.PASSED)
     else:
         if action < c.FIRST_KICKER:
@@ -237,7 +240,7 @@ def end_move(state: State, move: int) -> None:
     for age in range(HISTORY - 1, 0, -1):
         state.history[age] = state.history[age - 1]
     state.history[0] = move
-    state.to_act = after(state.to_act) if state.hands[state.to_act] else OVER
+    state.to_act = after(state.to_act) if state.hands[state.to_act] or move == c.PASSED else OVER
 
 
 @kernel
@@ -262,7 +265,7 @@ def put_cards(obs: Array, at: int, cards: int) -> None:
 @kernel
 def seat_bit(seat: int, other: int) -> int:
     """`other` as one of three bits, counted from `seat`; no bit for nobody."""
-    return (other >= 0) << seats_after(seat, other, 3 if other >= 0 else 4)
+    return ((0b1001 << (other & 3)) >> seat) & (7 * (other >= 0))
 
 
 @kernel
@@ -275,12 +278,12 @@ def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
     put_cards(obs, AT.played + 60, state.played[second])
     put_cards(obs, AT.played + 120, state.played[third])
     landlord, top = state.landlord, state.top_move
-    put_cards(obs, AT.bottom, 0 if landlord == NOBODY else state.bottom)
+    put_cards(obs, AT.bottom, state.bottom * (landlord != NOBODY))
     top_rank = row(0, (top >> (8 * RANK_BYTE)) & 0xFF)
     put_32_bits(obs, AT.top_kind, ((1 << (top & 0xFF)) >> 1) | (top_rank << (AT.top_rank - AT.top_kind)))
-    seats = seat_bit(seat, state.top_seat if top else NOBODY)
+    seats = seat_bit(seat, state.top_seat) * (top != 0)
     seats |= seat_bit(seat, landlord) << (AT.landlord - AT.top_seat)
-    seats |= (0 if landlord == NOBODY else seat_bit(landlord, seat)) << (AT.role - AT.top_seat)
+    seats |= (seat_bit(landlord & 3, seat) * (landlord != NOBODY)) << (AT.role - AT.top_seat)
     seats |= (1 << seat) << (AT.seat - AT.top_seat)
     seats |= seat_bit(seat, state.to_act) << (AT.to_act - AT.top_seat)
     bids = state.bids[seat] | (state.bids[second] << 3) | (state.bids[third] << 6)
@@ -292,8 +295,8 @@ def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
     obs[AT.kickers_left] = state.kickers_left
     put_bytes(obs, AT.top_move, top)
     put_bytes(obs, AT.half_move, state.half_move)
-    for age in range(HISTORY):
-        put_bytes(obs, AT.history + 8 * age, state.history[age])
+    for age in (0, 4, 8, HISTORY - 4):
+        put_four_words(obs, AT.history + 8 * age, state.history, age)
 
 
 @kernel
@@ -333,6 +336,29 @@ def kicker_rank(move: int, kicker: int) -> int:
     return ((move >> (8 * (KICKER_BYTES + kicker))) & 0xFF) - 1
 
 
+@kernel
+def key(state: State, rules: Rules) -> int:
+    """The order of the moves so far, and the kickers of the move to beat, decide nothing."""
+    stakes = state.bid | (state.landlord << 2) | (state.bombs * rules.bombs_double << 4)
+    for seat in range(3):
+        stakes |= min(state.plays[seat], 2) * rules.auction << (8 + 2 * seat)  # for a spring
+    if state.kickers_left:
+        turn = state.body | (state.kickers_left << 9)
+    else:
+        turn = state.top | (state.passes << 12) if state.top else 0
+    code = mix(mix(mix(0, state.hands[0]), state.hands[1]), state.hands[2])
+    return mix(mix(code, state.spare * (state.kickers_left > 0)), stakes | (state.to_act << 14) | (turn << 16))
+
+
+@kernel
+def at_stake(state: State, rules: Rules, seat: int) -> float:
+    """As if every bomb that is left were played, and there were a spring."""
+    bombs = whole(state.bombs)
+    for holder in range(3):
+        bombs += count_bits(held(state.hands[holder], 4)) + c.has_rocket(state.hands[holder])
+    return float((2 if seat == state.landlord else 1) * state.bid << (bombs * rules.bombs_double + rules.auction))
+
+
 KERNELS = Kernels(
     deal=deal,
     legal=legal,
@@ -341,5 +367,7 @@ KERNELS = Kernels(
     observe=observe,
     reveal=reveal,
     exchange=exchange,
+    key=key,
+    at_stake=at_stake,
     overwrites=True,
 )

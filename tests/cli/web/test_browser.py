@@ -242,6 +242,25 @@ def test_a_typed_position_gets_advice_that_is_marked_old_after_a_change(site, vi
     expect(page.locator(".answer.old .warning")).to_contain_text("before your changes")
 
 
+def test_the_cards_held_now_get_advice_that_says_what_it_lacks(site, visit):
+    page = visit(f"{site.url}#/position")
+    page.key("game").select_option("DouDizhuPlay-v0")
+    page.key("seat").select_option("1")
+    page.key("advisor").select_option("smallest")
+    page.key("known").select_option("true")
+    expect(page.key("moves")).to_be_hidden()
+    for key, text in {"held": "4499KA2", "unseen": "3355TJQ2R", "cards_left": "4，7，6", "to_beat": "88"}.items():
+        page.key(key).fill(text)
+    page.key("ask").click()
+    expect(page.locator(".setup > .problem")).to_contain_text("gives the other seats 10")
+    page.key("cards_left").fill("4 7 5")
+    page.key("ask").click()
+    expect(page.locator(".answer .hint")).to_contain_text("Without the earlier moves")
+    page.key("game").select_option("HighCard-v0")
+    expect(page.key("known")).to_be_hidden()
+    expect(page.key("moves")).to_be_visible()
+
+
 MISPLACED = """() => {
   const felt = document.querySelector(".felt").getBoundingClientRect();
   const scrolledAway = document.querySelector(".others").getBoundingClientRect().bottom;

@@ -12,12 +12,13 @@ import { keptForm, settings } from "../state.js";
 import { say, t } from "../words.js";
 
 const BLANK = { env: null, rules: {}, seat: 0, advisor: null, hand: "", shown: "", moves: "" };
+const BLANK_NOW = { from_now: false, held: "", unseen: "", cards_left: "", top_seat: 0, to_beat: "" };
 
 let last = null; // the latest `answer`, with the `question` that it answers
 
 export async function showPosition({ root, signal }) {
   const { games } = await waitFor(get("games", signal));
-  const [form, store] = keptForm("position", { ...BLANK, env: settings.lobby.env });
+  const [form, store] = keptForm("position", { ...BLANK, ...BLANK_NOW, env: settings.lobby.env });
   const result = h("div", { class: "answer" });
   const change = (changes) => {
     store(changes);
@@ -26,6 +27,7 @@ export async function showPosition({ root, signal }) {
   const choice = new GameChoice(games, form, change, drawChecked, signal);
   const seating = h("div", { class: "fields" });
   const [shown, typing] = [h("div"), h("small")];
+  const [known, wholeHand, fromNow] = [h("div"), h("div", { class: "group" }), h("div", { class: "group" })];
   const options = h("details", {}, h("summary", {}, t("options")), choice.element);
   const { problem, submit, onsubmit } = submission(choice, "ask", t("askAdvice"), ask);
 
@@ -42,12 +44,17 @@ export async function showPosition({ root, signal }) {
     const old = Boolean(last) && last.question !== JSON.stringify(form);
     result.classList.toggle("old", old);
     if (!last) return redraw(result, h("p", { class: "empty" }, t("positionEmpty")));
-    const { scene, log, people, advice, advisor } = last.answer;
+    const { scene, log, people, advice, advisor, caveat } = last.answer;
     const lines = log.map((move, index) => h("li", {}, moveLine(people, move, index)));
     redraw(
       result,
       old && h("p", { class: "warning", role: "status" }, t("oldAdvice")),
-      panel("hint", t("adviceOf", say(advisor)), adviceTable(advice)),
+      panel(
+        "hint",
+        t("adviceOf", say(advisor)),
+        adviceTable(advice),
+        caveat && h("p", { class: "aside" }, say(caveat)),
+      ),
       lines.length > 0 && panel("log", t("understood"), h("ol", {}, lines)),
       h("div", { class: "stage" }, felt(scene, people, people.you)),
     );
@@ -78,10 +85,39 @@ export async function showPosition({ root, signal }) {
       ),
     );
     shown.hidden = !game.start && !game.board && !form.shown;
+    drawFromNow(game, menu);
     typing.textContent = game.typing ? t("labelled", t("spelling"), say(game.typing)) : "";
     options.hidden = !game.options.length;
     options.open ||= Object.keys(form.rules).length > 0;
     problem.textContent = choice.problem;
+  }
+
+  function drawFromNow(game, menu) {
+    if (menu && form.from_now && !game.from_now) change({ from_now: false });
+    if (menu && form.top_seat >= game.players) change({ top_seat: 0 });
+    const ways = [false, true].map((now) => [now, t(now ? "fromNow" : "wholeHand")]);
+    const switched = (from_now) => {
+      change({ from_now });
+      drawChecked();
+    };
+    const line = (name) => textInput(name, form[name], (text) => change({ [name]: text }), { maxlength: 500 });
+    const [listed, listedHelp] =
+      game.from_now === "played" ? ["playedField", "playedHelp"] : ["unseenField", "unseenHelp"];
+    const topSeat = select("top_seat", seatChoices(game.players), form.top_seat, (top_seat) => change({ top_seat }));
+    redraw(known, field(t("knownField"), select("known", ways, form.from_now, switched)));
+    redraw(
+      fromNow,
+      field(t("heldField"), line("held"), t("handHelp")),
+      field(t(listed), line("unseen"), t(listedHelp)),
+      field(t("countsField"), line("cards_left"), t("countsHelp")),
+      h(
+        "div",
+        { class: "fields" },
+        field(t("toBeatField"), line("to_beat"), t("toBeatHelp")),
+        field(t("topSeatField"), topSeat),
+      ),
+    );
+    [known.hidden, wholeHand.hidden, fromNow.hidden] = [!game.from_now, form.from_now, !form.from_now];
   }
 
   const names = games.map((game) => [game.id, say(game.name)]);
@@ -93,6 +129,11 @@ export async function showPosition({ root, signal }) {
     const oninput = (event) => change({ [name]: event.target.value });
     return h("textarea", { "data-key": name, rows, maxlength, spellcheck: "false", oninput }, form[name]);
   };
+  wholeHand.append(
+    field(t("handField"), typed("hand", 2, 500), t("handHelp")),
+    shown,
+    field(t("movesField"), typed("moves", 4, 10000), t("movesHelp"), typing),
+  );
   root.className = "position";
   root.append(
     h("div", { class: "title" }, h("h1", {}, t("positionTitle")), h("p", { class: "aside" }, t("positionAbout"))),
@@ -101,9 +142,9 @@ export async function showPosition({ root, signal }) {
       { class: "panel setup", novalidate: true, onsubmit },
       field(t("game"), select("game", names, form.env, chosen)),
       seating,
-      field(t("handField"), typed("hand", 2, 500), t("handHelp")),
-      shown,
-      field(t("movesField"), typed("moves", 4, 10000), t("movesHelp"), typing),
+      known,
+      wholeHand,
+      fromNow,
       options,
       problem,
       submit,
