@@ -38,7 +38,7 @@ class GameAgents:
     heuristics: Mapping[str, AgentSpec] = field(default_factory=dict)
     defaults: Defaults = field(default_factory=dict)
     labels: Mapping[str, Phrase] = field(default_factory=dict)
-    algo: str = "ppo"
+    algo: str | None = None
     features: Sequence[Features] = ()
     pretrained: Path | None = None
     outsiders: Sequence[str] = ()
@@ -78,7 +78,8 @@ def register_agents(
             them from the game, with its options, and the device.
         labels: What a screen calls a heuristic, such as `{"lowest": Phrase("Lowest card", "最小的牌")}`. With no
             label, it is called by its name in both languages.
-        algo: The algorithm that trains the game unless another is asked for. At first it is `ppo`.
+        algo: The algorithm that trains the game unless another is asked for. At first it is `ppo`, or in a game
+            with `bluffing` it is `equilibrium`, unless opponents or a pool are named.
         features: The sets of features that its networks may be shown. New runs use the first.
         pretrained: The folder of the agent `pretrained`, or one that holds it in a folder named after the id.
         outsiders: Those of the heuristics that are others' work, and only ever measured against on request.

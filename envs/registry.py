@@ -20,6 +20,7 @@ _BUILT_IN = {
     "DouDizhuPlay-v0": "doudizhu:DouDizhuPlay",
     "Guandan-v0": "guandan:Guandan",
     "GuandanPlay-v0": "guandan:GuandanPlay",
+    "Leduc-v0": "leduc:Leduc",
 }
 ENV_IDS = tuple(_BUILT_IN)
 """The ids of the built-in games."""

@@ -66,7 +66,7 @@ def test_a_whole_hand_is_played_from_typed_moves(play, env_id, lang):
     assert float(own[1]) == float(own[2]) == pytest.approx(table.hand_scores[1], abs=0.005)
     if lang == "zh":
         assert "再来一局" in done.stdout
-        assert not re.search("[a-z]{3}", done.stdout.split("\n", 1)[1])  # the first line names the agent
+        assert not re.search("[a-z]{3}", done.stdout.split("\n", 1)[1].replace("Leduc", ""))  # line 1 names the agent
 
 
 @pytest.mark.parametrize("env_id", ENV_IDS)

@@ -167,7 +167,7 @@ def test_a_run_has_one_trainer_at_a_time(cli, tmp_path):
 
 def test_list_shows_options_and_agents(cli):
     listed = json.loads(cli("list", "--json").stdout)["environments"]
-    assert len(listed) == 8
+    assert len(listed) == 9
     assert listed["ClimbCards-v0"]["options"]["hand_size"]["default"] == 5
     assert {"random", "largest", "smallest", "baseline"} <= set(listed["ClimbCards-v0"]["agents"])
     assert "bet_sizes" in cli("list", "--env", "HighCard-v0").stdout

@@ -65,7 +65,7 @@ ALL_WORDS = """() => [document.title, ...[...document.body.querySelectorAll(":no
   ...["aria-label", "aria-valuetext", "title", "placeholder", "alt"].map((name) => part.getAttribute(name)),
 ])].join(" ")"""
 # Card letters, single letters, the product's name, and what this test types or names.
-NOT_ENGLISH = re.compile(r"\d*[2-9TJQKABR]*[TJQKABRSHCD][2-9TJQKABR]*|cardgym|xyz|[A-Za-z]")
+NOT_ENGLISH = re.compile(r"\d*[2-9TJQKABR]*[TJQKABRSHCD][2-9TJQKABR]*|cardgym|Leduc|xyz|[A-Za-z]")
 
 
 def english_on(page):

@@ -31,7 +31,7 @@ def test_the_same_states_observations_and_payoffs(env_id):
         compiled.play(action)
         assert plain.save() == compiled.save() and np.array_equal(plain.mask, compiled.mask)
         assert np.array_equal(plain.paid, compiled.paid) and np.array_equal(plain.reveal(), compiled.reveal())
-        assert np.allclose(plain.observe(step % 3), compiled.observe(step % 3))
+        assert np.allclose(plain.observe(step % game.players), compiled.observe(step % game.players))
 
 
 @pytest.mark.slow

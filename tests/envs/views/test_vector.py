@@ -35,8 +35,9 @@ def last_legal(mask):
 @pytest.mark.parametrize(("env_id", "rules"), [*((env_id, {}) for env_id in ENV_IDS), ("HighCard-v0", {"rounds": 4})])
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_table_0_is_what_gymnasiums_own_vector_env_makes_of_the_single_one(env_id, rules, mode):
-    native = gym.make_vec(env_id, 3, seat=2, autoreset_mode=mode, **rules)
-    looped = gym.make_vec(env_id, 1, "sync", {"autoreset_mode": mode}, seat=2, **rules)
+    seat = min(2, load_game(env_id).players - 1)
+    native = gym.make_vec(env_id, 3, seat=seat, autoreset_mode=mode, **rules)
+    looped = gym.make_vec(env_id, 1, "sync", {"autoreset_mode": mode}, seat=seat, **rules)
     assert isinstance(native, CardVectorEnv)
     assert native.metadata["autoreset_mode"] == mode
     ours, theirs = native.reset(seed=0), looped.reset(seed=0)

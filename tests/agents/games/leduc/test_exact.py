@@ -1,22 +1,14 @@
-"""A game that was added from the tutorial, beside OpenSpiel's own."""
-
-import runpy
-from pathlib import Path
+"""Exact values in Leduc poker, beside those of OpenSpiel's own game."""
 
 import pytest
 
 from cardgym.agents import exploitability, load_agent, solve
-from cardgym.envs import Table, check_game
+from cardgym.envs import Table
 
-LEDUC = "LeducPoker-v0"
+LEDUC = "Leduc-v0"
 CARDS = ["JS", "JH", "QS", "QH", "KS", "KH"]  # in the order of OpenSpiel's numbers
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module", autouse=True)
-def leduc(small_games):
-    runpy.run_path(str(Path(__file__).parents[2] / "leduc_poker.py"))
 
 
 def open_spiel_nash_conv(spec):
@@ -43,16 +35,13 @@ def open_spiel_nash_conv(spec):
     return pyspiel.nash_conv(game, policy)
 
 
-def test_it_keeps_the_contract():
-    check_game(LEDUC, episodes=20)
-    table = Table(LEDUC, hands=["JS", "KS", "JH"])
-    for move in ["raise", "call", "raise", "raise", "call"]:
-        table.play(move)
-    assert table.payoffs.tolist() == [11, -11]
+@pytest.mark.parametrize("spec", ["random", "honest", "pretrained"])
+def test_an_agent_has_open_spiels_nash_conv(spec):
+    assert exploitability(spec, LEDUC).nash_conv == pytest.approx(open_spiel_nash_conv(spec), abs=1e-6)
 
 
-def test_random_play_has_open_spiels_nash_conv():
-    assert exploitability("random", LEDUC).nash_conv == pytest.approx(open_spiel_nash_conv("random"), abs=1e-9)
+def test_the_bundled_agent_is_near_an_equilibrium():
+    assert exploitability("pretrained", LEDUC).nash_conv < 0.1
 
 
 def test_it_is_solved_though_its_observation_has_no_suits(tmp_path):

@@ -1,0 +1,3 @@
+from hypothesis import strategies as st
+
+RULES = {"Leduc-v0": st.just({})}
