@@ -12,7 +12,7 @@ else:
     from .registry import ENV_IDS, env_ids, layout, register, rules_text
     from .runner.follower import Follower
     from .table import Table
-    from .views import aec_env
+    from .views import aec_env, openspiel_game
 
     __all__ = [
         "ENV_IDS",
@@ -26,6 +26,7 @@ else:
         "check_game",
         "env_ids",
         "layout",
+        "openspiel_game",
         "register",
         "rules_text",
     ]

@@ -39,6 +39,12 @@ def draw(key: int, count: int) -> Any:
 
 
 @kernel
+def mix(code: int, number: int) -> int:
+    """A hash of an earlier hash, or of 0, and one more whole number of any width."""
+    return int(draw(draw(code, number & 0xFFFF_FFFF), number >> 32))
+
+
+@kernel
 def below(key: int, count: int, limit: int) -> int:
     """A draw from 0 to `limit - 1`, for a limit under 65,536. Its bias is under `limit / 2**47`."""
     return ((draw(key, count) >> 16) * limit) >> 47
@@ -61,4 +67,7 @@ def shuffle(state: Any, rules: Any) -> None:
 @kernel
 def lot(state: Any, limit: int) -> int:
     """This hand's one draw by lot, from 0 to `limit - 1`. Asking again gives the same."""
+    if state.key < 0:  # no seed's key: whoever lists the game's chance has named the outcome, and is told the limit
+        state.episodes = limit
+        return min(-1 - state.key, limit - 1)
     return below(draw(state.key, state.hand_number), len(state.deck), limit)  # the lower counts shuffle the deck

@@ -1,8 +1,14 @@
 """The games as other libraries expect them. Each view is written once, for any game."""
 
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from ..errors import InputError
+from ..registry import load_game
+
 if TYPE_CHECKING:
+    import pyspiel
+
     from .aec import CardAECEnv
 
 
@@ -17,3 +23,24 @@ def aec_env(env_id: str, render_mode: str | None = None, **rules: Any) -> "CardA
     from .aec import CardAECEnv  # PettingZoo takes time to import
 
     return CardAECEnv(env_id, render_mode, **rules)
+
+
+def openspiel_game(env_id: str, **rules: Any) -> "pyspiel.Game":
+    """OpenSpiel's view of a game, for its algorithms. It needs the `peers` extra.
+
+    Chance is explicit: each hand begins with a chance node for every card that is dealt, and a draw by lot is one more.
+    An information state's string holds all that the seat has seen and done. Its tensor is the game's observation.
+
+    Args:
+        env_id: The game's id.
+        **rules: The game's options.
+    """
+    require_openspiel()
+    from .openspiel import registered
+
+    return registered(load_game(env_id, **rules))
+
+
+def require_openspiel() -> None:
+    if find_spec("pyspiel") is None:
+        raise InputError("OpenSpiel is not installed: install the peers extra (in a clone: pip install '.[peers]')")

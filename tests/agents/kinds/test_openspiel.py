@@ -1,0 +1,106 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from with_small_games import small_games  # noqa: F401
+
+from cardgym.agents import evaluate, exploitability, from_openspiel, load_agent
+from cardgym.envs import InputError, Table, openspiel_game
+
+pyspiel = pytest.importorskip("pyspiel")
+
+KUHN = "KuhnPoker-v0"
+
+
+def cfr(env_id, iterations):
+    solver = pyspiel.CFRSolver(game := openspiel_game(env_id))
+    for _ in range(iterations):
+        solver.evaluate_and_update_policy()
+    return game, solver.tabular_average_policy()
+
+
+@pytest.mark.slow
+def test_its_cfrs_policy_has_the_same_nash_conv_by_its_count_and_by_ours():
+    game, policy = cfr("Leduc-v0", 3)
+    ours = exploitability(from_openspiel(policy), "Leduc-v0")
+    assert ours.exact and ours.nash_conv == pytest.approx(pyspiel.nash_conv(game, policy), abs=1e-9) != 4.747222
+
+
+def test_a_policy_plays_at_our_tables_for_its_exact_value():
+    game, policy = cfr(KUHN, 100)
+    value = pyspiel.expected_returns(game.new_initial_state(), [policy, pyspiel.UniformRandomPolicy(game)], -1, False)
+    low, high = evaluate(from_openspiel(policy), KUHN, "random", deals=300).by_seat[0].payoff_ci95
+    assert low < value[0] < high
+
+
+class ByTensor:
+    """One of our agents as an OpenSpiel policy."""
+
+    def __init__(self, agent):
+        self.agent = agent
+
+    def action_probabilities(self, state):
+        chances = self.agent.probabilities(np.array(state.information_state_tensor()), state.legal_actions_mask())
+        return {action: chances[action] for action in state.legal_actions()}
+
+
+@pytest.mark.slow
+def test_a_policy_gets_the_right_turns_of_highcards_own_tree():
+    rules = {"players": 3, "max_laps": 1, "bet_sizes": [10]}
+    policy = ByTensor(load_agent("tight", "HighCard-v0", **rules))
+    found, expected = (exploitability(each, "HighCard-v0", **rules) for each in (from_openspiel(policy), "tight"))
+    assert found.nash_conv == pytest.approx(expected.nash_conv)
+
+
+def test_a_bot_makes_whole_moves_and_never_sees_the_true_cards():
+    hands = set()
+
+    class Peeker(pyspiel.Bot):
+        def step(self, state):
+            hands.add(tuple(state.history()[1:51:3]))
+            return state.legal_actions()[-1]
+
+    table = Table("DouDizhuPlay-v0", seed=3)
+    bot = load_agent(from_openspiel(Peeker()), "DouDizhuPlay-v0", seed=0)
+    moves = {bot.move(table.position()) for _ in range(3)}
+    assert moves == {table.legal_moves()[-1]} and len(hands) == 3
+    assert sorted(table.game.dealt(table._state.deck, 1)) not in map(sorted, hands)
+
+
+def test_ismcts_searches_through_resampled_states():
+    from open_spiel.python.algorithms import ismcts, mcts
+
+    random = np.random.RandomState(0)
+    bot = ismcts.ISMCTSBot(openspiel_game(KUHN), mcts.RandomRolloutEvaluator(1, random), 2.0, 20, random_state=random)
+    table = Table(KUHN, hands=["JS", "KS"])
+    table.play("bet")
+    assert load_agent(from_openspiel(bot), KUHN).move(table.position()) == "bet"  # a king always calls
+
+
+def test_what_cannot_be_seated_is_named():
+    from open_spiel.python.policy import UniformRandomPolicy
+
+    native, bot = pyspiel.load_game("leduc_poker"), pyspiel.make_uniform_random_bot(0, 0)
+    for attempt, cause in [
+        (lambda: from_openspiel("cfr"), "takes an OpenSpiel policy or bot"),
+        (lambda: load_agent(from_openspiel(UniformRandomPolicy(native)), "Leduc-v0"), "was made for leduc_poker"),
+        (
+            lambda: exploitability(from_openspiel(pyspiel.CFRSolver(native).tabular_average_policy()), "Leduc-v0"),
+            "made for this openspiel",
+        ),
+        (lambda: exploitability(from_openspiel(bot), KUHN), "plays by moves"),
+        (lambda: load_agent(from_openspiel([bot] * 3), KUHN), "one player, or 2"),
+        (lambda: load_agent(from_openspiel(bot), "HighCard-v0", rounds=2), "an episode of one hand"),
+        (lambda: load_agent(from_openspiel(bot), "GuandanPlay-v0"), "cannot be expressed"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            attempt()
+
+
+@pytest.mark.slow
+def test_the_manuals_example_runs(capsys):
+    """Its block is marked `py`, so that the test of the manual, which must pass without OpenSpiel, leaves it out."""
+    page = (Path(__file__).parents[3] / "docs/openspiel.md").read_text("utf-8")
+    exec(page.partition("```py\n")[2].partition("```")[0], {})
+    ours, theirs, _ = map(float, capsys.readouterr().out.split())
+    assert ours == pytest.approx(theirs)
