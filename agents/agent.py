@@ -3,7 +3,7 @@
 import copy
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Literal, Protocol, Self, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -20,6 +20,7 @@ from .training_deals import NO_DEALS
 
 Form: TypeAlias = Literal["plain", "memory", "moves", "pool"]
 AgentState: TypeAlias = Array | tuple[Array, ...]  # an agent's `state`: a row for each row of `obs`
+DealAndActions: TypeAlias = tuple[Sequence[int], Sequence[int]]  # the dealt part of `state.deck`, and the actions since
 
 NO_LEGAL_ACTION = "a mask allows no action: the episode is over, or it is not this seat's turn"
 _NOT_PLAIN = {"memory": "has a memory", "moves": "plays by moves", "pool": "is a pool"}
@@ -137,11 +138,20 @@ class Agent:
                 "choose from one observation"
             )
 
+    def distribution_in_tree(self, obs: Array, mask: Array, histories: Iterable[DealAndActions]) -> Array:
+        """`distribution` for turns of a game's tree. Each comes with one history that leads to it."""
+        self.require_plain("exact exploitability (without --trained)")
+        return self.distribution(obs, mask)
+
     def fork(self) -> Self:
         """A light copy that can be seeded without changing this one's choices."""
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         return twin
+
+    def for_playouts(self) -> "Agent":
+        """A `fork` for a search to imagine. It may trade the last digits of a network's outputs for speed."""
+        return self.fork()
 
     def runner(self, size: int) -> AgentRunner:
         """The agent with all that it must keep for `size` tables."""

@@ -16,3 +16,4 @@ class Features:
     roles: int  # the critic has an output for each, as seats in different roles share payoffs differently
     describe: RowKernel  # (i, obs, actions, starts, inputs, per_action): row i's actions begin at starts[i]
     describe_privileged: RowKernel  # (i, obs, hidden, privileged_obs, roles): for the critic alone
+    overwrites: bool = False  # whether `describe` writes every number, so that its rows need not be zeroed first

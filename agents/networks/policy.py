@@ -139,8 +139,11 @@ class Critic(nn.Module):
         return [layer.get_parameter("weight") for layer in (self.public, self.secret, self.block)]
 
     def forward(self, trunk: Tensor, privileged_obs: Tensor, roles: Tensor) -> Tensor:
-        hidden = (self.public(trunk) + self.secret(_for_a_layer(privileged_obs))).relu_()
-        values = self.head(hidden + self.block(hidden).relu_()).float().view(len(trunk), -1, self.players)
+        return self.values(self.public(trunk) + self.secret(_for_a_layer(privileged_obs)), roles)
+
+    def values(self, first_layer: Tensor, roles: Tensor) -> Tensor:
+        hidden = first_layer.relu_()
+        values = self.head(hidden + self.block(hidden).relu_()).float().view(len(hidden), -1, self.players)
         return values.gather(1, roles.view(-1, 1, 1).expand(-1, 1, self.players)).squeeze(1)
 
 

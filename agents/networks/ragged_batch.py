@@ -108,7 +108,8 @@ class Encoder(Sizes):
         run(list_actions, len(obs), mask, starts, rows, actions)
         if self.features is None:
             return RaggedBatch(obs.clone(), starts, rows, actions, None)
-        inputs, per_action = obs.new_zeros((len(obs), self.inputs)), obs.new_zeros((len(rows), self.outputs))
+        new = obs.new_empty if self.features.overwrites else obs.new_zeros
+        inputs, per_action = new((len(obs), self.inputs)), new((len(rows), self.outputs))
         run(self.features.describe, len(obs), obs, actions, starts, inputs, per_action)
         return RaggedBatch(inputs, starts, rows, actions, per_action)
 

@@ -95,6 +95,7 @@ def describe_position(obs: Array, hand: int, unseen: int, moves: int, rest: int,
             put_level(out, part(field.let_go, 2 * other + kind - c.SOLO, 4), level)
     for other in range(2):
         put_counts(out, part(field.played, other, 2), obs, AT.played + 60 * (other + 1))
+    put_number(out, field.padding, 0)
 
 
 @kernel
@@ -117,21 +118,29 @@ def change_in_sets(before: int, after: int, copies: int, ranks: int) -> int:
 
 @kernel
 def describe_action(
-    obs: Array, hand: int, threats: int, moves_now: int, rest_now: int, losers_now: int, action: int, out: Array
+    obs: Array,
+    hand: int,
+    threats: int,
+    now: tuple[int, int, int],
+    others: tuple[int, int, int],
+    action: int,
+    out: Array,
 ) -> None:
-    after, moves, rest = outcome(obs, hand, action)
+    """`now` has the hand's moves, rest and losers; `others` the rivals' fewest and most cards, and the partner's."""
+    moves_now, rest_now, losers_now = now
+    fewest, most, partners = others
+    after, moves, rest = (hand, moves_now, rest_now) if action == c.PASS else outcome(obs, hand, action)
     losers = count_losers(rest, threats)
     is_body = c.PASS < action < c.FIRST_KICKER
     body = action if is_body else c.PASS
     kind, size = c.KIND[body], move_size(body)
     rank = action - c.FIRST_KICKER if c.FIRST_KICKER <= action < c.FIRST_BID else whole(c.RANK[body])
     ranks = row(rank, c.LENGTH[body] if action < c.FIRST_KICKER else action < c.FIRST_BID)
-    fewest, most = rival_sizes(obs)
     ways = ways_to_beat(body, threats, most) if is_body else 0
-    holds = is_body and ways == 0
+    holds, loose = is_body & (ways == 0), exactly(rest_now, max(whole(c.COPIES[kind]), 1))
     own_higher = (c.row_starts(held(rest, c.COPIES[kind]), c.LENGTH[body]) & (-2 << rank)) if is_body else 0
     regains = own_higher != 0 and ways_to_beat(body - rank + highest_bit(own_higher), threats, most) == 0
-    field, partner = OF_ACTION, partner_of(obs)
+    field = OF_ACTION
 
     put_level(out, field.solo_rank, rank * (kind == c.SOLO))
     put_level(out, field.pair_rank, rank * (kind == c.PAIR))
@@ -158,16 +167,16 @@ def describe_action(
     put_number(out, field.spends_lowest, (hand & -hand & ~after) != 0)
     put_number(out, field.chains_change, (rest != after) - (rest_now != hand))
     put_number(out, field.holds, holds)
-    put_number(out, field.holds_with_one_loser, holds and losers <= 1)
-    put_number(out, field.holds_with_one_move, holds and moves <= 1)
+    put_number(out, field.holds_with_one_loser, holds & (losers <= 1))
+    put_number(out, field.holds_with_one_move, holds & (moves <= 1))
     put_number(out, field.has_higher, own_higher != 0)
     put_number(out, field.regains, regains)
-    put_number(out, field.regains_with_one_loser, regains and losers <= 1)
-    put_number(out, field.lets_rival_out, is_body and size == fewest and not holds)
-    put_number(out, field.longer_than_rivals, is_body and size > most)
-    put_number(out, field.lets_partner_out, is_body and partner != 0 and size == obs[AT.cards_left + partner])
-    put_number(out, field.lowest_of_its_kind, is_body and (exactly(rest_now, c.COPIES[kind]) & row(0, rank)) == 0)
-    put_number(out, field.breaks_nothing, is_body and (exactly(rest_now, c.COPIES[kind]) & ranks) == ranks)
+    put_number(out, field.regains_with_one_loser, regains & (losers <= 1))
+    put_number(out, field.lets_rival_out, is_body & (size == fewest) & (not holds))
+    put_number(out, field.longer_than_rivals, is_body & (size > most))
+    put_number(out, field.lets_partner_out, is_body & (size == partners))
+    put_number(out, field.lowest_of_its_kind, is_body & ((loose & row(0, rank)) == 0))
+    put_number(out, field.breaks_nothing, is_body & ((loose & ranks) == ranks))
     put_number(out, field.one_card_left, count_bits(after) == 1)
     put_number(out, field.two_cards_left, count_bits(after) == 2)
 
@@ -175,12 +184,16 @@ def describe_action(
 @RowKernel
 def describe(i: int, obs: Array, actions: Array, starts: Array, inputs: Array, per_action: Array) -> None:
     hand, unseen = read_cards(obs[i], AT.hand, 15), read_cards(obs[i], AT.unseen, 15)
-    threats = within_reach(unseen, rival_sizes(obs[i])[1])
+    (fewest, most), partner = rival_sizes(obs[i]), partner_of(obs[i])
+    threats, others = (
+        within_reach(unseen, most),
+        (fewest, most, whole(obs[i, AT.cards_left + partner]) if partner else -1),
+    )
     moves, rest = split(hand)
     losers = count_losers(rest, threats)
     describe_position(obs[i], hand, unseen, moves, rest, losers, inputs[i])
     for legal in range(starts[i], starts[i + 1]):
-        describe_action(obs[i], hand, threats, moves, rest, losers, actions[legal], per_action[legal])
+        describe_action(obs[i], hand, threats, (moves, rest, losers), others, actions[legal], per_action[legal])
 
 
 @RowKernel
@@ -202,4 +215,4 @@ def describe_privileged(i: int, obs: Array, hidden: Array, privileged_obs: Array
     roles[i] = landlord if get_bits(obs[i], AT.role) & 7 else _IN_THE_AUCTION
 
 
-FEATURES = Features("doudizhu-1", POSITION.size, ACTION.size, PRIVILEGED.size, 4, describe, describe_privileged)
+FEATURES = Features("doudizhu-1", POSITION.size, ACTION.size, PRIVILEGED.size, 4, describe, describe_privileged, True)

@@ -59,7 +59,7 @@ def partner_of(obs: Array) -> int:
 def exactly(cards: int, copies: int) -> int:
     """The ranks held exactly so often. The rocket is not two solos."""
     ranks = held(cards, copies) & ~((cards >> (16 * (copies - 1))) >> 16)
-    return ranks & ~c.JOKERS if (ranks & c.JOKERS) == c.JOKERS else ranks
+    return ranks & ~(((ranks & c.JOKERS) == c.JOKERS) * c.JOKERS)
 
 
 @kernel
@@ -89,8 +89,8 @@ def _best_with_one_chain(cards: int, lowest: int) -> tuple[int, int]:
             each = starts
             while each:
                 rest = without(cards, row(lowest_bit(each), length), copies)
-                if _cost(rest) + 64 < best:
-                    best, best_rest = _cost(rest) + 64, rest
+                cost = _cost(rest) + 64
+                best, best_rest = min(cost, best), rest if cost < best else best_rest
                 each &= each - 1
             starts &= starts >> 1
             length += 1

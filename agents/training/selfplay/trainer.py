@@ -18,7 +18,7 @@ from ...kinds.trained import TrainedAgent
 from ...loader import agent_for
 from ...networks.policy import Critic, Policy
 from ...networks.ragged_batch import RaggedBatch, as_tensor
-from ...networks.registry import BUILT_IN
+from ...networks.registry import BUILT_IN, RESIDUAL
 from ...networks.weights import load_widened, under
 from ..common.pools import OwnSnapshots, draws_snapshots, pool_with
 from ..common.settings import NO_FEATURES
@@ -26,6 +26,7 @@ from ..common.starting import Start
 from ..distributed import Distributed
 from ..muon import Map, Muon, muon_and_adam, set_rates
 from ..trainer import Trainer
+from .acting import RoundedActor
 from .minibatches import Minibatch, RolloutStep, advantages, explained_variance
 from .settings import SelfPlaySettings
 from .tables import Tables, TablesWithPool
@@ -83,6 +84,10 @@ class SelfPlay(Trainer):
             )
             self.shards.append(self._tables(batch, seed))
         self.warm = False
+        self.actor: RoundedActor | None = None
+        # Rounded layers take one thread, where torch would use all that a shard has.
+        suits = self.device.type == "cpu" and settings.network == RESIDUAL and settings.threads == len(self.shards)
+        self.acts_rounded = suits and not self.in_bfloat16
 
     def _tables(self, batch: TableBatch, seed: int) -> Tables:
         settings, draws = self.settings, torch.Generator(self.device).manual_seed(seed)
@@ -107,17 +112,24 @@ class SelfPlay(Trainer):
             log_probabilities, trunk = self.policy(turns)
             return log_probabilities, self.critic(trunk, privileged_obs, roles)
 
+    def act(
+        self, turns: RaggedBatch, privileged_obs: Tensor, roles: Tensor, draws: torch.Generator
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """For each turn: the place of its chosen action, that action's log-probability, and the critic's values."""
+        log_probabilities, values = self.forward(turns, privileged_obs, roles)
+        chosen = turns.sample(log_probabilities, draws)
+        return chosen, log_probabilities[chosen], values
+
     @torch.no_grad()
     def decide(self, tables: Tables) -> RolloutStep:
         batch, players = tables.batch, self.settings.game.players
         obs = as_tensor(batch.obs)
         turns = self.encoder(obs, as_tensor(batch.mask))
         privileged_obs, roles = self.encoder.for_critic(obs, as_tensor(batch.reveal()))
-        log_probabilities, values = self.forward(turns, privileged_obs, roles)
+        chosen, log_probabilities, values = (self.actor or self.act)(turns, privileged_obs, roles, tables.draws)
         seats = (as_tensor(batch.to_act)[:, None] + torch.arange(players, device=self.device)) % players
-        chosen = turns.sample(log_probabilities, tables.draws)
         by_seat = torch.empty_like(values).scatter_(1, seats, values)
-        return RolloutStep(turns, privileged_obs, roles, seats, by_seat, chosen, log_probabilities[chosen])
+        return RolloutStep(turns, privileged_obs, roles, seats, by_seat, chosen, log_probabilities)
 
     def warm_up(self, tables: Tables) -> None:
         """Bring the tables to different depths of a hand, so that no minibatch is all first moves."""
@@ -145,6 +157,8 @@ class SelfPlay(Trainer):
     def update(self, progress: float) -> tuple[int, dict[str, float]]:
         settings, figures = self.settings, []
         set_rates(self.optimisers, (settings.muon_rate, settings.learning_rate), 1 - progress)
+        if self.acts_rounded:
+            self.actor = RoundedActor(self.policy, self.critic)
         with worker_threads(len(self.shards), settings.threads) as each:
             self.policy.eval()  # a user's network may have dropout
             minibatches = list(zip(*each(self.play, self.shards), strict=True))

@@ -10,6 +10,7 @@ import torch
 from cardgym.agents import load_agent
 from cardgym.agents.networks.policy import Policy, TorchAgent
 from cardgym.agents.networks.products import SparseLayer, multiply_rows
+from cardgym.agents.networks.rounded import RoundedLayer, multiply_rounded
 from cardgym.agents.networks.shape import Shape
 from cardgym.envs import InputError, TableBatch
 
@@ -39,6 +40,32 @@ def test_the_kernels_compute_what_torch_does(network):
     actions = load_agent("random", network[0], seed=1).act(batch.obs, batch.mask)
     chances = agent.preference_for(batch.obs, batch.mask, actions)
     np.testing.assert_allclose(chances, expected[np.arange(70), actions], atol=1e-5)
+
+
+@pytest.mark.parametrize("network", [(DOU, "doudizhu-1", 192, 2), (DOU, None, 65, 3), ("HighCard-v0", None, 5, 1)])
+def test_rounded_layers_give_nearly_what_torch_does(network):
+    agent, batch = random_agent(*network)
+    expected = TorchAgent(agent.game, agent.weights, agent.details).preferences(batch.obs, batch.mask)
+    rounded, actions = agent.for_playouts(), load_agent("random", network[0], seed=1).act(batch.obs, batch.mask)
+    assert type(rounded) is not type(agent)
+    chances = rounded.preference_for(batch.obs, batch.mask, actions)
+    np.testing.assert_allclose(chances, expected[np.arange(70), actions], atol=5e-3)
+    np.testing.assert_allclose(
+        expected[np.arange(70), rounded.choose(batch.obs, batch.mask)], expected.max(1), atol=5e-3
+    )
+    rounded.samples, row = True, int(expected.max(axis=1).argmin())
+    rounded.seed(0)
+    drawn = rounded.choose(batch.obs[[row] * 4000], batch.mask[[row] * 4000])
+    np.testing.assert_allclose(np.bincount(drawn, minlength=agent.game.actions) / 4000, expected[row], atol=0.03)
+
+
+@pytest.mark.parametrize("interpreted", [False, True])
+def test_a_rounded_layer_does_not_overflow_where_inputs_and_weights_line_up(monkeypatch, interpreted):
+    if interpreted:
+        monkeypatch.setattr(multiply_rounded, "loop", multiply_rounded.interpreted)
+    weight = np.array([[1e4] * 70, [-1e-3] * 70, [0] * 70])
+    found = RoundedLayer(weight, np.array([0, 0, 7]), relu=False)(np.array([[3e5] * 70, [0] * 70], np.float32))
+    np.testing.assert_allclose(found[:, :3], [[70 * 3e9, -70 * 300, 7], [0, 0, 7]], rtol=5e-3)
 
 
 def test_a_rows_logits_do_not_depend_on_its_batch():

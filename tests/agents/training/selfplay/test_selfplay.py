@@ -14,6 +14,7 @@ from cardgym.agents.training.isolated_rng import isolated_rng
 from cardgym.agents.training.muon import orthogonalised
 from cardgym.agents.training.selfplay import trainer as selfplay
 from cardgym.agents.training.selfplay import workers
+from cardgym.agents.training.selfplay.acting import RoundedActor
 from cardgym.agents.training.selfplay.minibatches import Minibatch, advantages
 from cardgym.agents.training.selfplay.trainer import SelfPlay
 from cardgym.envs import ENV_IDS, InputError, Table, TableBatch
@@ -75,7 +76,7 @@ def test_every_game_trains_and_samples_only_where_there_is_bluffing(env_id):
     assert steps == 256 and np.isfinite(list(figures.values())).all()
     table = Table(env_id, seed=0)
     chances = trainer.agent().probabilities(table.observe(0), table.mask())
-    assert (chances.max() < 1) == (env_id in ("HighCard-v0", "NiuniuBanker-v0"))
+    assert (chances.max() < 1) == (env_id in ("HighCard-v0", "Leduc-v0", "NiuniuBanker-v0"))
 
 
 @pytest.mark.parametrize(
@@ -181,3 +182,17 @@ def test_moves_to_go(hand, moves):
         1 << 16 * copy + rank for rank, name in enumerate("3456789TJQKA2BR") for copy in range(hand.count(name))
     )
     assert split(cards)[0] == moves
+
+
+@pytest.mark.parametrize("env_id", ["DouDizhuPlay-v0", "HighCard-v0"])
+def test_the_rounded_actor_agrees_with_the_networks_that_learn(env_id):
+    trainer = SelfPlay(settings_from(SMALL | {"env": env_id, "tables": 1100, "rollout": 2}), 0)
+    trainer.in_bfloat16 = False
+    trainer.update(0)
+    trainer.actor = RoundedActor(trainer.policy, trainer.critic)
+    step = trainer.decide(trainer.shards[0])
+    with torch.no_grad():
+        log_probabilities, values = trainer.forward(step.turns, step.privileged_obs, step.roles)
+    assert (step.turns.rows[step.chosen] == torch.arange(1100)).all() and log_probabilities.std() > 0
+    torch.testing.assert_close(step.log_probabilities, log_probabilities[step.chosen], atol=5e-3, rtol=0)
+    torch.testing.assert_close(step.values.gather(1, step.seats), values, atol=5e-3, rtol=0)
