@@ -20,6 +20,7 @@ COMMANDS = {
     "solve": "approach an equilibrium of a small game with CFR",
     "play": "play at the keyboard, or watch agents",
     "advise": "say what each move is worth, in a position that you type in",
+    "endgame": "solve a puzzle with open hands, or play it against the solver",
     "serve": "play and review in the browser",
     "join": "seat an agent at a server of the Guandan competition's protocol",
     "host": "be such a server, for others' bots",

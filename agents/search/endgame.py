@@ -1,0 +1,114 @@
+"""Exact values with open hands: minimax, by MTD(f) (Plaat, Schaeffer, Pijls and de Bruin) on a game's own kernels."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from cardgym.envs import Table
+from cardgym.envs.cards import NO_CARD
+from cardgym.envs.core.chance import lot
+from cardgym.envs.errors import InputError, check_int, quoted
+from cardgym.envs.jit.compiler import Array
+from cardgym.envs.jit.fingerprint import calls
+
+from .alpha_beta import MAX_DEPTH, AlphaBeta
+
+MAX_NODES = 300_000_000
+_NODES_AT_ONCE = 200_000  # between them, Ctrl-C is heard
+
+
+def solve_endgame(table: Table, max_nodes: int = MAX_NODES) -> dict[str, float]:
+    """Every move's exact value, if all cards are open and both sides play perfectly.
+
+    It works in any game whose episode is one hand, once two sides are left and no chance is. A side is a seat that
+    holds cards, or a team. It takes at most 0.2 GB, and Ctrl-C stops it.
+
+    Args:
+        table: The puzzle, from `Table.from_endgame`, or any table in play. It is not changed.
+        max_nodes: A puzzle that needs more positions than this is refused. Some ten million are tried in a second.
+
+    Returns:
+        Each legal move, with the payoff that it leaves the seat to act. The best are first.
+
+    Example:
+        >>> solve_endgame(Table.from_endgame("DouDizhuPlay-v0", ["3A", "K"]))
+        {'A': 2.0, '3': -2.0}
+    """
+    return EndgameSolver(table, max_nodes).values(table)
+
+
+class EndgameSolver:
+    """For one puzzle and the tables that follow from it. It remembers what it has proved for each seat."""
+
+    def __init__(self, table: Table, max_nodes: int = MAX_NODES) -> None:
+        if not isinstance(table, Table):
+            raise InputError(f"solve_endgame takes a Table, such as Table.from_endgame gives, not {quoted(table)}")
+        self.max_nodes, self.nodes = check_int("max_nodes", max_nodes, 1), 0
+        _require_solvable(table)
+        self.sides, self._searches = _sides_of(table), dict[int, AlphaBeta]()
+
+    def values(self, table: Table, progress: Callable[[float], None] | None = None) -> dict[str, float]:
+        """`solve_endgame`. The limit of nodes holds for each call."""
+        seat, found, limit, guess = table.to_act, {}, self.nodes + self.max_nodes, 0.0
+        if seat not in self._searches:
+            self._searches[seat] = AlphaBeta(table.game, seat, self.sides == self.sides[seat])
+        for number, move in enumerate(moves := table.legal_moves()):
+            (after := table.clone()).play(move)
+            found[move] = guess = self._value(self._searches[seat], after, guess, limit)
+            if progress:
+                progress((number + 1) / len(moves))
+        return dict(sorted(found.items(), key=lambda pair: -pair[1]))
+
+    def best_move(self, table: Table) -> str:
+        """Of equal moves, the one that lays down most, and then the first: it wins soonest, or puts up a fight."""
+        values, sizes = self.values(table), {move.text: len(move.cards) for move in table.choices()}
+        return max(values, key=lambda move: (values[move], sizes[move]))
+
+    def _value(self, search: AlphaBeta, table: Table, guess: float, limit: int) -> float:
+        """Each pass asks whether the value reaches a threshold, and moves one of its bounds."""
+        if table.done:
+            return float(table.payoffs[search.seat])
+        low, high = -math.inf, math.inf
+        while low < high:
+            threshold = math.nextafter(low, math.inf) if guess == low else guess
+            search.begin(table._scratch.save(), threshold)
+            while search.result is None:
+                if self.nodes >= limit:
+                    raise InputError(
+                        f"the puzzle needs more than {self.max_nodes:,} nodes, which is the limit: give it fewer "
+                        "cards, or a larger max_nodes",
+                        f"这个残局超过了 {self.max_nodes:,} 个节点的上限：请减少牌数，或者调大 max_nodes",
+                    )
+                self.nodes += search.go_on(min(_NODES_AT_ONCE, limit - self.nodes))
+                if search.is_too_deep:
+                    raise InputError(f"a line of this puzzle takes more than {MAX_DEPTH:,} actions, which is the limit")
+            guess = search.result
+            low, high = (guess, high) if guess >= threshold else (low, guess)
+        return guess
+
+
+def _require_solvable(table: Table) -> None:
+    game, state = table.game, table._state
+    if table.done:
+        raise InputError("the hand is over, so there is no move to solve", "本局已经结束")
+    if game.hands_per_episode > 1:
+        raise InputError(f"chance is left: an episode of {game.id} has several hands, and the later ones are not dealt")
+    if calls(game.kernels.apply, lot) or calls(game.kernels.payoffs, lot):
+        raise InputError(f"chance is left: {game.id} draws by lot during a hand")
+    seen = {place for seat in range(game.players) for place in game.seen_places(state, seat)}
+    if any(card != NO_CARD and place not in seen for place, card in enumerate(state.deck.tolist())):
+        raise InputError("chance is left: some of the cards that were dealt are still face down for every seat")
+
+
+def _sides_of(table: Table) -> Array:
+    """A number for each seat, which partners share."""
+    places = table.scene().places
+    sides = np.array([seat if place.team is None else len(places) + place.team for seat, place in enumerate(places)])
+    playing = {side for side, place in zip(sides.tolist(), places, strict=True) if place.cards}
+    if len(playing) > 2:
+        raise InputError(
+            f"{len(playing)} sides hold cards, and minimax needs two: with more, no move has a single best reply",
+            f"有 {len(playing)} 方还有牌，只能求解两方对抗的残局",
+        )
+    return sides
