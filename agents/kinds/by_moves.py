@@ -12,12 +12,24 @@ from cardgym.envs.errors import quoted
 from cardgym.envs.jit.compiler import Array
 from cardgym.envs.runner.players import AgentRunner, DecisionBatch
 
-from ..agent import Agent, PlayerByMoves
+from ..agent import Agent, DealAndActions, PlayerByMoves, one_hot
 from ..pool import PoolAgent
 
 
 class Fallback(str):
     """A move that was drawn at random, because the player had no answer."""
+
+
+class GradedMove(str):
+    """A move that comes with its player's probabilities for the moves that it weighed, by their actions."""
+
+    chances: dict[tuple[int, ...], float]
+
+    @classmethod
+    def among(cls, move: str, chances: dict[tuple[int, ...], float]) -> "GradedMove":
+        graded = cls(move)
+        graded.chances = chances
+        return graded
 
 
 class Tally(NamedTuple):
@@ -70,6 +82,19 @@ def fallback_flags(agent: Agent, tables: int) -> Array:
     return flags
 
 
+def graded_actions(agent: Agent, actions: Array) -> Array:
+    """A row of probabilities for each table's action: certainty, unless it is part of a `GradedMove`.
+
+    Call it as `fallback_flags`.
+    """
+    probabilities = one_hot(actions, agent.game.actions)
+    for part in _agents_by_moves(agent):
+        for table, row in part.graded_tables.items():
+            probabilities[table] = row
+        part.graded_tables.clear()
+    return probabilities
+
+
 def _agents_by_moves(agent: Agent) -> Iterator["MoveAgent"]:
     if isinstance(agent, PoolAgent):
         for member in agent.members:
@@ -86,7 +111,8 @@ class MoveAgent(Agent):
     - `moves(positions)`, which is then given all the waiting positions at once;
     - `seed(seed)`, and `for_game(game)`, which returns a copy for that game with random choices of its own;
     - running counts: `fallbacks` of the moves that it could not choose, and `refused` of its model's `replies`;
-    - `base_agents`: the loaded agents that it asks, whose counts are reported as its own.
+    - `base_agents`: the loaded agents that it asks, whose counts are reported as its own;
+    - `probabilities_after(deck, actions)`, for exact exploitability: a row of probabilities at that history's turn.
     """
 
     form = "moves"
@@ -97,6 +123,7 @@ class MoveAgent(Agent):
         self.training_deals = getattr(self.player, "training_deals", self.training_deals)
         self.tally = Tally() if hasattr(self.player, "fallbacks") else None
         self.fallback_tables: set[int] = set()
+        self.graded_tables: dict[int, Array] = {}
 
     @property
     def uses_chance(self) -> bool:
@@ -140,6 +167,11 @@ class MoveAgent(Agent):
     def _running_counts(self) -> Array:
         return np.array([getattr(self.player, name, 0) for name in ("fallbacks", "replies", "refused")])
 
+    def distribution_in_tree(self, obs: Array, mask: Array, histories: Iterable[DealAndActions]) -> Array:
+        if not callable(tells := getattr(self.player, "probabilities_after", None)):
+            return super().distribution_in_tree(obs, mask, histories)
+        return np.array([tells(*history) for history in histories])
+
     def runner(self, size: int) -> AgentRunner:
         return _Moving(self)
 
@@ -154,6 +186,7 @@ class _Moving(AgentRunner):
         super().__init__(agent)
         self._planned: dict[int, list[int]] = {}
         self._at_random: set[int] = set()
+        self._graded: dict[int, dict[tuple[int, ...], float]] = {}  # by the actions that are still to come
 
     def forget(self, tables: Array) -> None:
         for number in tables.tolist():
@@ -169,6 +202,7 @@ class _Moving(AgentRunner):
             if self._planned.get(number):
                 continue
             self._at_random.discard(number)
+            self._graded.pop(number, None)
             # One legal action may still begin several moves.
             if len(table.legal_actions()) == 1 and len(moves := table.legal_moves()) == 1:
                 self._planned[number] = list(table.actions_of(moves[0]))
@@ -180,8 +214,18 @@ class _Moving(AgentRunner):
                 self._planned[number] = self._actions_of(move, table)
                 if isinstance(move, Fallback):
                     self._at_random.add(number)
+                elif isinstance(move, GradedMove):
+                    self._graded[number] = move.chances
         self.agent.fallback_tables |= self._at_random.intersection(numbers)
-        return np.array([self._planned[number].pop(0) for number in numbers], np.int64)
+        actions = [self._planned[number].pop(0) for number in numbers]
+        for number, action in zip(numbers, actions, strict=True):
+            if chances := self._graded.pop(number, None):
+                totals = np.bincount([each[0] for each in chances], list(chances.values()), self.agent.game.actions)
+                self.agent.graded_tables[number] = totals / totals.sum()
+                self._graded[number] = {
+                    each[1:]: max(p, 1e-30) for each, p in chances.items() if each[:-1] and each[0] == action
+                }
+        return np.array(actions, np.int64)
 
     def _actions_of(self, move: str, table: Table) -> list[int]:
         try:

@@ -11,13 +11,15 @@ from cardgym.envs import Position
 from cardgym.envs.core.chance import seed_key
 from cardgym.envs.core.game import Game
 from cardgym.envs.jit.compiler import Array
+from cardgym.envs.phrase import Phrase
 
 from ..agent import Agent, AgentSpec
 from ..kinds.by_moves import tally_of
 from ..loader import agent_for
 from .agent import as_base, search_in
-from .beliefs import sample_weighted_worlds
+from .beliefs import Belief, weighted_worlds
 from .candidates import (
+    ADVICE_WORLDS,
     MANY_MOVES,
     Candidate,
     check_to_act,
@@ -30,6 +32,11 @@ from .candidates import (
 )
 from .worlds import Worlds
 
+WITHOUT_HISTORY = Phrase(
+    "Without the earlier moves, every split of the unseen cards counts alike, so this advice is weaker. Payoffs count "
+    "the stake so far as 1.",
+    "没有之前的走法，没见过的牌只能按平均情况来猜，所以建议会弱一些。得分按当前倍数为 1 计算。",
+)
 _TAIL = 0.025  # on each side of a 95% margin
 
 
@@ -96,10 +103,10 @@ def advise(
     seeds = [seed_at(position, seed_key(seed, "search"))]
     base.seed(seeds[0])
     [moves] = rated_moves(base, [position], seeds)
-    sampled, [sample] = sample_weighted_worlds(base, [position], seeds, worlds)
-    tried = _shortlist(position, without_variants(position, moves), sampled, sample.weights(math.ceil(worlds / 16)))
+    sampled, [weights] = weighted_worlds(base, [Belief(position, seeds[0])], worlds)
+    tried = _shortlist(position, without_variants(position, moves), sampled, weights[: math.ceil(worlds / 16)])
     moves = [move for move in moves if move in tried or list(move.actions) in wanted]
-    payoffs, weights = _payoffs(sampled, moves, worlds), sample.weights(worlds)
+    payoffs = _payoffs(sampled, moves, worlds)
     if tally := tally_of(base):
         tally.warn(base.name)
     # Rounded, so that a sure thing reads as one, and so that moves which come to the same are equal.
@@ -141,5 +148,5 @@ def advisor_for(spec: AgentSpec, game: Game, worlds: int | None) -> tuple[Agent,
     """The agent that plays the worlds out, as a copy that may be seeded; and how many worlds."""
     agent = agent_for(spec, game)
     if search := search_in(agent):
-        return search.base(game).fork(), worlds_in(game, search.worlds if worlds is None else worlds)
-    return as_base(agent), worlds_in(game, worlds)
+        return search.base(game).fork(), worlds_in(game, search.worlds if worlds is None else worlds, ADVICE_WORLDS)
+    return as_base(agent), worlds_in(game, worlds, ADVICE_WORLDS)

@@ -1,7 +1,7 @@
 """Search by determinization, as in perfect-information Monte Carlo (PIMC; Long, Sturtevant, Buro and Furtak, 2010).
 
 Unlike PIMC, it does not solve each sampled world with open cards. The base agent plays it out, and each imagined seat
-sees only its own observation. `best_moves` has the steps.
+sees only its own observation. `search` has the steps.
 """
 
 import copy
@@ -13,22 +13,24 @@ import numpy as np
 from cardgym.envs import Position
 from cardgym.envs.core.chance import seed_key
 from cardgym.envs.core.game import Game
-from cardgym.envs.errors import InputError, quoted
+from cardgym.envs.errors import InputError, is_list, quoted
 
 from ..agent import Agent, AgentSpec
-from ..kinds.by_moves import MoveAgent
+from ..kinds.by_moves import GradedMove, MoveAgent
 from ..loader import agent_for
 from ..pool import PoolAgent, name_of
 from ..registry import register_suffix
 from ..training_deals import NO_DEALS
-from .beliefs import sample_weighted_worlds
+from .beliefs import Belief, weighted_worlds
 from .candidates import (
     MAX_WORLDS,
+    SEARCH_WORLDS,
     check_to_act,
     checked_worlds,
     has_two_decks,
     payoffs_of,
     rated_moves,
+    rivals_of,
     seed_at,
     worlds_in,
     worth_searching,
@@ -39,29 +41,29 @@ from .worlds import in_parts
 _POSITIONS_AT_ONCE = 256
 
 
-def best_moves(agent: Agent, positions: Sequence[Position], count: int, late_only: bool, key: int) -> list[str]:
-    """The move that turns out best at each position, in `count` worlds."""
+def search(
+    agent: Agent, positions: Sequence[Position], count: int, late_only: bool, key: int, always: bool
+) -> list[SuccessiveHalving]:
+    """Try each position's candidates in up to `count` worlds. A lone candidate is played out only if `always`."""
     seeds = [seed_at(position, key) for position in positions]
     agent.seed(seeds[0])
     # 1. The agent proposes the candidates.
     candidates = map(worth_searching, positions, rated_moves(agent, positions, seeds), repeat(late_only))
-    halvings = list(map(SuccessiveHalving, candidates))
-    undecided = [entry for entry in zip(halvings, positions, seeds, strict=True) if not entry[0].is_decided]
-    for part in in_parts(undecided, MAX_WORLDS // count):
-        own_halvings, own_positions, own_seeds = zip(*part, strict=True)
-        # 2. The hidden cards are dealt many times, and each such world is weighed by the others' moves so far.
-        worlds, samples = sample_weighted_worlds(agent, own_positions, own_seeds, count)
-        for first, end, survivors in rounds_of(count):
-            # 3. The candidates that are left are played out in more of the worlds, and the worst are dropped.
-            left = {number: halving for number, halving in enumerate(own_halvings) if not halving.is_decided}
-            if not left:
-                break
-            owners = np.array([number for number, halving in left.items() for _ in halving.candidates])
-            moves = [move for halving in left.values() for move in halving.candidates]
-            payoffs = payoffs_of(worlds, moves, owners[:, None] * count + np.arange(first, end))
-            for number, halving in left.items():
-                halving.eliminate(payoffs[owners == number], samples[number].weights(end), survivors)
-    return [halving.candidates[0].move for halving in halvings]
+    halvings, beliefs = list(map(SuccessiveHalving, candidates)), list(map(Belief, positions, seeds))
+    rivals = np.array(list(map(rivals_of, positions)))
+    for number, (worlds, survivors) in enumerate(rounds_of(count)):
+        undecided = [at for at, halving in enumerate(halvings) if len(halving.left) > 1 or (always and number == 0)]
+        for part in in_parts(undecided, max(1, MAX_WORLDS // 2 // worlds)):
+            # 2. The hidden cards are dealt many times, in ways that suit the others' moves so far.
+            sampled, weights = weighted_worlds(agent, [beliefs[at] for at in part], worlds)
+            # 3. The candidates that are left are played out in those worlds, all in one batch.
+            owners = np.repeat(np.arange(len(part)), [len(halvings[at].left) for at in part])
+            moves = [halvings[at].candidates[each] for at in part for each in halvings[at].left]
+            payoffs = payoffs_of(sampled, moves, owners[:, None] * worlds + np.arange(worlds), rivals[part][owners])
+            # 4. The worst are dropped.
+            for owner, at in enumerate(part):
+                halvings[at].eliminate(payoffs[owners == owner], weights[owner], survivors)
+    return halvings
 
 
 class Search:
@@ -73,8 +75,8 @@ class Search:
 
     Args:
         agent: The base agent, as any spec. It proposes the moves, and is imagined in every seat.
-        worlds: In how many worlds the best candidates are played out: at most 8,192. The default is 512, or 128 in a
-            game with two decks. The time grows in proportion.
+        worlds: In how many worlds the closest candidates are played out: at most 8,192. The default is 1,536, or 128
+            in a game with two decks. A clear choice takes a sixteenth of them.
         late_only: Search only once a seat holds six cards or fewer, and make the base agent's likeliest move until
             then. This is the default in a game with two decks.
         seed: Decides the worlds. `evaluate` and the others set it from their own seed.
@@ -116,7 +118,8 @@ class Search:
 
     def effort_in(self, game: Game) -> tuple[int, bool]:
         """`worlds` and `late_only`, with the game's defaults filled in."""
-        return worlds_in(game, self.worlds), has_two_decks(game) if self.late_only is None else self.late_only
+        late_only = has_two_decks(game) if self.late_only is None else self.late_only
+        return worlds_in(game, self.worlds, SEARCH_WORLDS), late_only
 
     @property
     def base_agents(self) -> list[Agent]:
@@ -129,19 +132,49 @@ class Search:
 
     def moves(self, positions: Sequence[Position]) -> list[str]:
         """What `move` gives for each position, but sooner: they are searched in the same batches."""
+        return list(map(_graded_move, self._search(positions, always=False)))
+
+    def values(self, positions: Sequence[Position]) -> list[dict[str, float]]:
+        """For each position, the expected payoff of each move that was a candidate. The move of `move` is first.
+
+        A move that was dropped early has a rougher figure. `advise` gives margins too, and takes longer.
+
+        Example:
+            >>> from cardgym.envs import Table
+            >>> Search("smallest").values([Table("DouDizhuPlay-v0", hands=["3A", "4", "5"]).position()])
+            [{'A': 2.0, '3': -2.0}]
+        """
+        found = []
+        for halving in self._search(positions, always=True):
+            values = {
+                move.move: round(value, 9)
+                for move, value in zip(halving.candidates, halving.values.tolist(), strict=True)
+            }
+            order = sorted(values, key=lambda move: (move != halving.best.move, -values[move]))
+            found.append({move: values[move] for move in order})
+        return found
+
+    def _search(self, positions: Sequence[Position], always: bool) -> list[SuccessiveHalving]:
+        if not is_list(positions):
+            raise InputError(f"positions must be a list of Positions, not {quoted(positions)}")
         by_game: dict[Game, list[int]] = {}
         for number, position in enumerate(positions):
             check_to_act(position)
             by_game.setdefault(position.game, []).append(number)
-        found: dict[int, str] = {}
+        found: dict[int, SuccessiveHalving] = {}
         for game, numbers in by_game.items():
             agent = self.base(game)
             # With one stream of chance, or a memory, the positions of a batch would sway each other.
             together = _POSITIONS_AT_ONCE if agent.form == "plain" and not agent.uses_chance else 1
             for part in in_parts(numbers, together):
-                moves = best_moves(agent, [positions[number] for number in part], *self.effort_in(game), self._key)
-                found.update(zip(part, moves, strict=True))
+                some = [positions[number] for number in part]
+                found.update(zip(part, search(agent, some, *self.effort_in(game), self._key, always), strict=True))
         return [found[number] for number in range(len(positions))]
+
+
+def _graded_move(halving: SuccessiveHalving) -> GradedMove:
+    chances = zip(halving.candidates, halving.improved_probabilities().tolist(), strict=True)
+    return GradedMove.among(halving.best.move, {tuple(candidate.actions): chance for candidate, chance in chances})
 
 
 def search_in(agent: Agent) -> Search | None:
@@ -156,7 +189,7 @@ def as_base(agent: Agent) -> Agent:
             f"{quoted(agent.name)} cannot be a base agent: a search over a search takes hours a move. "
             "Give one search more worlds instead"
         )
-    return agent.fork()
+    return agent.for_playouts()
 
 
 def _searches(agent: Agent) -> bool:

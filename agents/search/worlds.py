@@ -2,26 +2,29 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 
 from cardgym.envs import Position, TableBatch
+from cardgym.envs.core.chance import seed_key
 from cardgym.envs.core.game import Game
 from cardgym.envs.core.state import OVER
 from cardgym.envs.errors import InputError
-from cardgym.envs.jit.compiler import Array, RowKernel
+from cardgym.envs.jit.compiler import Array
 from cardgym.envs.runner.seats import BatchSeats
 
 from ..agent import Agent
 from ..kinds.trained import TrainedAgent
+from ..networks.residual import RoundedAgent
+from .distinct import distinct_turns
+from .loose_play import choose_loosely, joined_lists
 
 Items = TypeVar("Items", bound=Sequence[Any] | Array)
 
 NO_ACTION = -1
-_ROWS_AT_ONCE = 512  # a network is fastest on batches that fit the processor's cache
-
+_ROWS_AT_ONCE = 768  # a network is fastest on batches that fit the processor's cache
+_WORTH_SHRINKING = 0.35
 
 History = tuple[TableBatch, Array]  # what `Position.history` returns
 
@@ -31,21 +34,6 @@ class BatchAction(NamedTuple):
 
     actions: Array
     where: Array
-
-
-@RowKernel
-def fingerprint(i: int, rows: Array, obs: Array, mask: Array, salt: Array, out: Array) -> None:
-    total = 0
-    for place in range(obs.shape[1]):
-        total += obs[rows[i], place] * salt[place]
-    for action in range(mask.shape[1]):
-        total += mask[rows[i], action] * salt[obs.shape[1] + action]
-    out[i] = total & 0x7FFF_FFFF_FFFF_FFFF  # compiled, the sum wraps; in plain Python it does not
-
-
-@cache
-def _salt(size: int) -> Array:
-    return np.random.default_rng(0).integers(2**63, size=size)
 
 
 def side_by_side(parts: Sequence[Array]) -> Array:
@@ -67,13 +55,32 @@ def draw_histories(positions: Sequence[Position], seeds: Sequence[int], count: i
     return [position.history(count, seed, dtype=dtype) for position, seed in zip(positions, seeds, strict=True)]
 
 
+class AgainstOthers(Agent):
+    """A base agent for a search that knows whom it plays: one plain agent in some seats, and another in the rest."""
+
+    def __init__(self, own: Agent, seats: Sequence[int], others: Agent) -> None:
+        self.game, self.name = own.game, own.name
+        self.own, self.seats, self.others = own.for_playouts(), seats, others.for_playouts()
+
+    @property
+    def uses_chance(self) -> bool:
+        return self.own.uses_chance or self.others.uses_chance
+
+    def seed(self, seed: int | None) -> None:
+        self.own.seed(seed)
+        self.others.seed(seed_key(seed, "others"))
+
+    def fork(self) -> Self:
+        return type(self)(self.own, self.seats, self.others)
+
+
 class Worlds:
     """One hand at many tables. It starts from a batch as it was dealt, so that an agent with memory sees all of it."""
 
     def __init__(self, agent: Agent, batch: TableBatch) -> None:
         self.agent, self.batch = agent, batch
         self.payoffs = np.zeros((batch.size, batch.game.players))
-        self.playing = np.asarray(batch.to_act != OVER)
+        self.playing, self.decisions = np.asarray(batch.to_act != OVER), 0
         self._hands = batch.hand_numbers() if batch.game.hands_per_episode > 1 else None
         self._seats: BatchSeats | None = None
         if agent.form != "plain":
@@ -113,20 +120,45 @@ class Worlds:
         if self._hands is not None:
             self.playing &= self.batch.hand_numbers() == self._hands
 
-    def play_out(self) -> Array:
-        """Let the agent finish the hand in every world. Returns what the hand was worth to each seat."""
-        while self.playing.any():
-            self.step(BatchAction(self.choices(), self.playing), play_forced=self._hands is None)
+    def play_out(self, rivals: Array | None = None, step: int = 0) -> Array:
+        """Let the agent finish the hand in every world. Returns what the hand was worth to each seat.
+
+        A network plays loosely in the seats that `rivals` flags, in a row for each world.
+        """
+        while playing := np.count_nonzero(self.playing):
+            if self._seats is None and playing < _WORTH_SHRINKING * (self.batch.size - _ROWS_AT_ONCE):
+                break
+            actions = self.choices() if rivals is None else self._loose_choices(rivals, step := step + 1)
+            self.step(BatchAction(actions, self.playing), play_forced=self._hands is None)
         scores = self.batch.hand_scores()
-        return self.payoffs if scores is None else scores
+        worth = self.payoffs if scores is None else np.where(self.playing[:, None], 0.0, scores)
+        if playing:  # the finished worlds would cost time at each step
+            rest = self.take(rows := np.flatnonzero(self.playing))
+            worth[rows] += rest.play_out(None if rivals is None else rivals[rows], step)
+            self.decisions += rest.decisions
+        return worth
+
+    def _loose_choices(self, rivals: Array, step: int) -> Array:
+        if not isinstance(agent := self.agent, RoundedAgent) or agent.samples:
+            return self.choices()
+        batch, actions, rows = self.batch, np.zeros(self.batch.size, np.int64), np.flatnonzero(self.playing)
+        asked, turns = distinct_turns(batch, rows, actions)
+        scored = joined_lists([agent.scored_actions(*self._seen(agent, part)) for part in in_parts(asked)])
+        loose, keys, chosen = rivals[rows, batch.to_act[rows]], batch._states["key"][rows], np.empty_like(rows)
+        choose_loosely(len(rows), turns, *scored, loose, keys, step, chosen)
+        actions[rows] = chosen
+        return actions
 
     def choices(self) -> Array:
         """The agent's action in each world whose hand goes on."""
         if self._seats:
             return self._seats.choose()[1]
-        actions, rows = np.zeros(self.batch.size, np.int64), np.flatnonzero(self.playing)
-        asked, answers = (rows, slice(None)) if self.agent.uses_chance else self._distinct(rows, actions)
-        actions[rows] = np.concatenate([self.agent.choose(*self._seen(part)) for part in in_parts(asked)])[answers]
+        actions = np.zeros(self.batch.size, np.int64)
+        for agent, rows in self._by_agent(self.playing):
+            asked, answers = (rows, slice(None)) if agent.uses_chance else distinct_turns(self.batch, rows, actions)
+            chosen = np.concatenate([agent.choose(*self._seen(agent, part)) for part in in_parts(asked)])
+            actions[rows] = chosen[answers]
+            self.decisions += len(rows)
         return actions
 
     def chances(self, step: BatchAction, times: int = 1) -> Array:
@@ -135,34 +167,37 @@ class Worlds:
         A network's own probabilities count, even if it plays only the likeliest action. An agent that tells no
         probabilities is asked so many `times`.
         """
-        rows = np.flatnonzero(step.where)
         if self._seats:
-            return np.asarray(self.choices()[rows] == step.actions[rows], np.float64)
-        asked, answers = self._distinct(rows, step.actions)
-        chances = [self._chance_of(*self._seen(part), step.actions[part], times) for part in in_parts(asked)]
-        return np.concatenate(chances, dtype=np.float64)[answers]
+            return np.asarray(self.choices()[step.where] == step.actions[step.where], np.float64)
+        found = np.zeros(self.batch.size)
+        for agent, rows in self._by_agent(step.where):
+            asked, answers = distinct_turns(self.batch, rows, step.actions)
+            parts = [_chance_of(agent, *self._seen(agent, part), step.actions[part], times) for part in in_parts(asked)]
+            found[rows] = np.concatenate(parts)[answers]
+        return np.asarray(found[step.where])
 
-    def _chance_of(self, obs: Array, mask: Array, actions: Array, times: int) -> Array:
-        if isinstance(self.agent, TrainedAgent):
-            return self.agent.preference_for(obs, mask, actions)
-        with suppress(InputError):  # it does not tell them; any other fault shows again in its choice
-            return np.asarray(self.agent.distribution(obs, mask)[np.arange(len(actions)), actions])
-        return np.asarray(np.mean([self.agent.choose(obs, mask) == actions for _ in range(times)], axis=0))
+    def _by_agent(self, where: Array) -> list[tuple[Agent, Array]]:
+        """The flagged worlds, by the agent that is to act in them."""
+        if not isinstance(agent := self.agent, AgainstOthers):
+            return [(agent, np.flatnonzero(where))]
+        own = np.isin(self.batch.to_act, agent.seats)
+        groups = (agent.own, np.flatnonzero(where & own)), (agent.others, np.flatnonzero(where & ~own))
+        return [group for group in groups if len(group[1])]
 
-    def _distinct(self, rows: Array, actions: Array) -> tuple[Array, Array]:
-        """One row for each distinct observation, mask and action; and for each of the rows, which of those it has."""
-        obs, mask = self.batch.obs.view(np.int8), self.batch.mask
-        prints = np.empty(len(rows), np.int64)
-        fingerprint(len(rows), rows, obs, mask, _salt(obs.shape[1] + mask.shape[1]), prints)
-        _, first, alike = np.unique(prints + actions[rows], return_index=True, return_inverse=True)
-        return rows[first], alike
-
-    def _seen(self, rows: Array) -> tuple[Array, Array]:
+    def _seen(self, agent: Agent, rows: Array) -> tuple[Array, Array]:
         """These worlds' observations and masks, as the agent expects them."""
         game, obs = self.batch.game, self.batch.obs.take(rows, 0)
-        if self.agent.game.hands_per_episode < game.hands_per_episode:
+        if agent.game.hands_per_episode < game.hands_per_episode:
             game.as_single_hand(obs)
         return obs, self.batch.mask.take(rows, 0)
+
+
+def _chance_of(agent: Agent, obs: Array, mask: Array, actions: Array, times: int) -> Array:
+    if isinstance(agent, TrainedAgent):
+        return agent.preference_for(obs, mask, actions)
+    with suppress(InputError):  # it does not tell them; any other fault shows again in its choice
+        return np.asarray(agent.distribution(obs, mask)[np.arange(len(actions)), actions])
+    return np.asarray(np.mean([agent.choose(obs, mask) == actions for _ in range(times)], axis=0))
 
 
 def in_parts(items: Items, size: int = _ROWS_AT_ONCE) -> list[Items]:

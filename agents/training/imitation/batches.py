@@ -12,7 +12,7 @@ from cardgym.envs.jit.compiler import Array
 from cardgym.envs.runner.seats import BatchSeats
 
 from ...agent import Agent, sample
-from ...kinds.by_moves import fallback_flags
+from ...kinds.by_moves import fallback_flags, graded_actions
 from ...networks.shape import PolicyAgent
 from .settings import ImitationSettings
 
@@ -38,7 +38,10 @@ def _batch(settings: ImitationSettings, seed: int) -> TableBatch:
 
 
 class FollowedTeacher:
-    """A teacher with memory, by moves or a pool. It plays every seat, and is only asked along its own path."""
+    """A teacher with memory, by moves or a pool. It plays every seat, and is only asked along its own path.
+
+    A search tells what it makes of every candidate, and not only its choice.
+    """
 
     def __init__(self, settings: ImitationSettings, teacher: Agent, seed: int) -> None:
         self.batch, self.lineup = _batch(settings, seed), [teacher] * settings.game.players
@@ -49,7 +52,8 @@ class FollowedTeacher:
         batch = self.batch
         where, actions = self.seats.choose()
         chosen = (np.count_nonzero(batch.mask, axis=1) > 1) & ~fallback_flags(self.teacher, batch.size)
-        turns = ImitationBatch(batch.obs.copy(), batch.mask.copy(), chosen, actions.copy())
+        probabilities = graded_actions(self.teacher, actions)
+        turns = ImitationBatch(batch.obs.copy(), batch.mask.copy(), chosen, actions.copy(), probabilities)
         self.seats.step(actions, where)
         if (over := batch.to_act == OVER).any():
             batch.deal(where=over)

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cardgym.agents import Pool, TextAgent, compare, dataset, evaluate, load_agent, tournament, train
+from cardgym.agents import Pool, Search, TextAgent, compare, dataset, evaluate, load_agent, tournament, train
 from cardgym.agents.runs.record_stream import RecordStream
 from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.imitation import recorded
+from cardgym.agents.training.imitation.batches import FollowedTeacher
 from cardgym.agents.training.imitation.trainer import Imitation
 from cardgym.envs import InputError, Table, layout
 
@@ -224,3 +225,13 @@ def test_a_student_of_a_network_with_features_beats_smallest_and_starts_self_pla
     assert evaluate(student, "DouDizhuPlay-v0", "smallest", deals=300).win_rate_ci95[0] > 0.6
     later = train("DouDizhuPlay-v0", "selfplay", init=student, steps=1, tables=8, threads=1)
     assert later.metrics[0]["win_rate"] > 0.3
+
+
+def test_a_search_teaches_all_its_candidates_by_their_values():
+    settings = settings_from({"env": "DouDizhuPlay-v0", "algo": "imitate", "teacher": "smallest", "tables": 2})
+    teacher = FollowedTeacher(settings, load_agent(Search("smallest", worlds=16), "DouDizhuPlay-v0"), 0)
+    teacher.batch.deal(hands=["35556", "2", "R"])  # the trio must take either solo along
+    teacher.seats.begin(teacher.lineup)
+    names, (body, kicker) = np.array(settings.game.action_names), (teacher.next().probabilities[0] for _ in range(2))
+    assert names[body > 0.01].tolist() == ["555 with solo"]
+    assert names[kicker > 0.001].tolist() == ["kicker 3", "kicker 6"] and kicker.sum() == pytest.approx(1)

@@ -1,0 +1,54 @@
+"""What a hand's history is worth in Dou Dizhu: a search that is told only the cards now, against the usual one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import tyro
+
+from cardgym.agents import Search, evaluate
+from cardgym.envs import Position
+from cardgym.envs.cards import show_cards
+
+ENV = "DouDizhuPlay-v0"
+
+
+@dataclass
+class Args:
+    worlds: int = 128
+    deals: int = 1000
+    seed: int = 1
+
+
+def cards_now(position: Position) -> Position:
+    places, log = position.scene().places, position.log()
+    top = next((move for move in reversed(log[-2:]) if move.cards), None)
+    return Position(
+        ENV,
+        position.seat,
+        held=show_cards(places[position.seat].cards),
+        played=show_cards(card for move in log if move is not top for card in move.cards),
+        cards_left=[len(place.cards) for place in places],
+        to_beat=(top.seat, top.text) if top else None,
+    )
+
+
+@dataclass
+class Forgetful:
+    search: Search
+
+    def move(self, position: Position) -> str:
+        return self.moves([position])[0]
+
+    def moves(self, positions: Sequence[Position]) -> list[str]:
+        return self.search.moves(list(map(cards_now, positions)))
+
+
+def main(args: Args) -> None:
+    search = Search("pretrained", args.worlds)
+    result = evaluate(Forgetful(search), ENV, opponents=search, deals=args.deals, seed=args.seed)
+    low, high = result.payoff_ci95
+    print(f"Without the history: {result.payoff:+.3f} [{low:+.3f}, {high:+.3f}] points a game")
+
+
+if __name__ == "__main__":
+    main(tyro.cli(Args, description=__doc__))
