@@ -39,7 +39,8 @@ class GameTree(Protocol):
     def cost(self) -> float:
         """The work of one iteration, in steps of some 50 numbers. It decides the default number of iterations.
 
-        A tree may put off its building until this is read, and raise `NoTree` only then.
+        A tree may put off its building until this is read, and raise `NoTree` only then. It should then have a
+        quick `estimated_cost()`, by which a training run decides whether it can afford the tree.
         """
 
     def values_and_best(

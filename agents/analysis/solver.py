@@ -13,6 +13,7 @@ from cardgym.envs.registry import load_game
 
 from ..evaluation.match import Progress
 from ..evaluation.reports import solver_curve
+from ..exact.listed_tree import tree_of
 from ..files import PathName, user_path
 from ..kinds.trained import TrainedAgent
 from ..runs.folder import holds_work, new_run, refuse_taken, write_settings
@@ -20,7 +21,6 @@ from ..runs.metrics import METRICS, Row, metrics_text
 from ..runs.outputs import write_report
 from ..runs.signals import stop_requests
 from ..trees import NoTree, Solver
-from .listed_tree import tree_of
 
 MAX_ITERATIONS = 100_000_000
 USUAL_ITERATIONS = 10_000

@@ -86,9 +86,9 @@ def _draw_panel(axes: "Axes", measure: str, runs: list[list[Row]], looks: list[_
         low, high = ([row.get(f"{measure}_{end}", row[measure]) for row in rows] for end in ("low", "high"))
         axes.plot(steps, values, marker=".", **look)
         axes.fill_between(steps, low, high, color=look["color"], alpha=0.2, linewidth=0)
-    solver = measure == "nash_conv"
+    solver = not any(row.keys() & {"win_rate", "payoff"} for rows in runs for row in rows)
     axes.set(xlabel="iterations" if solver else "decisions", ylabel=MEASURES[measure])
-    if solver and all(0 < row[measure] < math.inf for rows in runs for row in rows):
+    if measure == "nash_conv" and all(0 < row[measure] < math.inf for rows in runs for row in rows):
         axes.set_yscale("log")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.3)

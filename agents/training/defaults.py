@@ -28,8 +28,17 @@ def with_algo(given: Given) -> Given:
         if option.name in given and option.name not in every_setting():
             as_rule = {option.name: given[option.name]}
             raise InputError(f"{option.name} is an option of the game: give it as rules={quoted(as_rule)}")
-    algo = agents_of(given["env"]).algo if given.get("algo") is None else given["algo"]
+    algo = _usual_algo(given) if given.get("algo") is None else given["algo"]
     return checked(given, algo) | {"algo": algo.lower()}
+
+
+def _usual_algo(given: Given) -> str:
+    """Whoever names opponents wants to beat those. Else a best response would be wide open to bluffs."""
+    if registered := agents_of(given["env"]).algo:
+        return registered
+    names_rivals = any(given.get(name) is not None for name in ("opponents", "pool"))
+    bluffing = load_game(given["env"], **checked({"rules": given.get("rules")}, None).get("rules", {})).bluffing
+    return "equilibrium" if bluffing and not names_rivals else "ppo"
 
 
 def defaults(given: Given) -> Settings:

@@ -11,6 +11,7 @@ from cardgym.envs.core.chance import seed_key
 from cardgym.envs.errors import InputError, quoted
 
 from ..evaluation.match import evaluate
+from ..exact.meter import NashConvMeter
 from ..kinds.trained import TrainedAgent
 from ..loader import load_opponents
 from ..pool import name_of
@@ -56,7 +57,7 @@ class RunLogger:
     def __init__(self, settings: Settings, trainer: Trainer, start: Checkpoint) -> None:
         self.settings, self.trainer, self.rows = settings, trainer, start.metrics
         self.opponents, self.title = load_opponents(settings.opponent_specs, settings.game), title_of(settings)
-        self.saved_at = start.seconds
+        self.saved_at, self.meter = start.seconds, NashConvMeter(settings.game)
         self.board: SummaryWriter | None = None
         self.rows_on_board = len(self.rows)
 
@@ -69,16 +70,18 @@ class RunLogger:
         agent.training_deals = self.trainer.training_deals
         return agent
 
-    def measure(self, steps: int, seconds: float, figures: dict[str, float]) -> None:
+    def measure(self, steps: int, seconds: float, figures: dict[str, float], last: bool = False) -> None:
         game, seed = self.settings.game, seed_key(self.settings.seed, "curve")
         deals = max(20, CURVE_DEALS // game.hands_per_episode)
-        score = evaluate(self.agent(), game.id, self.opponents, deals, seed, **game.rules)
+        score = evaluate(agent := self.agent(), game.id, self.opponents, deals, seed, **game.rules)
         row: Row = {"steps": steps, "seconds": seconds}
         for name, value, interval in (
             ("win_rate", score.win_rate, score.win_rate_ci95),
             ("payoff", score.payoff, score.payoff_ci95),
         ):
             row |= {name: value} | dict(zip([f"{name}_low", f"{name}_high"], interval or (), strict=False))
+        if (nash_conv := self.meter.measure(agent, seconds, last)) is not None:
+            row["nash_conv"] = nash_conv
         if taken := figures.keys() & row.keys():
             raise InputError(f"update() cannot return a figure called {min(taken)}: the learning curve has that name")
         self.rows.append(row | figures)

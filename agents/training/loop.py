@@ -141,18 +141,18 @@ class Training:
         if self.trainer.own_snapshots:
             self.trainer.own_snapshots.add(self.trainer.agent())
 
-    def measure(self) -> Row:
+    def measure(self, last: bool = False) -> Row:
         """The curve's point for this moment, measured unless it has been."""
         assert self.logger is not None
         if not self.logger.rows or self.logger.rows[-1]["steps"] < self.steps:
             with without_trace(self.device):
-                self.logger.measure(self.steps, self.seconds, self._figures)
+                self.logger.measure(self.steps, self.seconds, self._figures, last)
         return self.logger.rows[-1]
 
     def _log(self, last: bool) -> None:
         if logger := self.logger:
             if last or logger.point_is_due(self.steps, self.seconds):
-                self.measure()
+                self.measure(last and not self.interrupted)
             if last or logger.checkpoint_is_due(self.seconds):
                 with without_trace(self.device):  # the clock sets it off, and must not change what the run draws
                     logger.save(self.steps, self.seconds)

@@ -28,13 +28,15 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def _muon_step(matrix: Tensor, state: dict[str, Tensor], rate: float, dtype: torch.dtype = torch.float32) -> None:
+def _muon_step(
+    matrix: Tensor, state: dict[str, Tensor], rate: float, dtype: torch.dtype = torch.float32, kept: float = MOMENTUM
+) -> None:
     if matrix.grad is None:  # frozen, or not used
         return
     if "momentum" not in state:
         state["momentum"] = torch.zeros_like(matrix)
-    momentum = state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
-    direction = orthogonalised(matrix.grad.lerp(momentum, MOMENTUM).to(dtype))
+    momentum = state["momentum"].lerp_(matrix.grad, 1 - kept)
+    direction = orthogonalised(matrix.grad.lerp(momentum, kept).to(dtype))
     matrix.mul_(1 - rate * DECAY)
     # Scaled so that a step is about as large as Adam's at the same rate.
     matrix.sub_(direction, alpha=rate * 0.2 * max(matrix.shape) ** 0.5)
@@ -43,15 +45,16 @@ def _muon_step(matrix: Tensor, state: dict[str, Tensor], rate: float, dtype: tor
 class Muon(torch.optim.Optimizer):
     """For hidden matrices alone. It orthogonalises in `dtype`."""
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(self, matrices: Iterable[Tensor], lr: float, dtype: torch.dtype, momentum: float) -> None:
         super().__init__([{"params": list(matrices)}], {"lr": lr})
-        self.dtype = dtype
+        self.dtype, self.momentum = dtype, momentum
 
     def step(self, closure: None = None, each: Map = map) -> None:  # type: ignore[override]
         """`each` may spread the matrices over threads."""
         for group in self.param_groups:
             states = [self.state[matrix] for matrix in group["params"]]
-            list(each(partial(_muon_step, rate=group["lr"], dtype=self.dtype), group["params"], states))
+            step = partial(_muon_step, rate=group["lr"], dtype=self.dtype, kept=self.momentum)
+            list(each(step, group["params"], states))
 
 
 class MuonAndAdam(torch.optim.Adam):
@@ -69,11 +72,12 @@ class MuonAndAdam(torch.optim.Adam):
 
 
 def muon_and_adam(
-    parameters: Sequence[Tensor], matrices: Sequence[Tensor], dtype: torch.dtype = torch.float32
-) -> tuple[Muon, torch.optim.Adam]:
+    parameters: Sequence[Tensor], matrices: Sequence[Tensor], dtype: torch.dtype = torch.float32,
+    momentum: float = MOMENTUM,
+) -> tuple[Muon, torch.optim.Adam]:  # fmt: skip
     """Muon for these of the parameters, and Adam for the others. `set_rates` gives each its rate."""
     others = [parameter for parameter in parameters if all(parameter is not matrix for matrix in matrices)]
-    return Muon(matrices, 0.0, dtype), torch.optim.Adam(others, 0.0, fused=True)
+    return Muon(matrices, 0.0, dtype, momentum), torch.optim.Adam(others, 0.0, (momentum, 0.999), fused=True)
 
 
 def set_rates(optimisers: Sequence[torch.optim.Optimizer], rates: Sequence[float], share: float) -> None:

@@ -59,6 +59,8 @@ class _WhatDecidesDefaults:
     algo: str | None = None
     device: str | None = None
     features: str | None = None
+    opponents: list[str] | None = None
+    pool: list[str] | None = None
     rule: RuleFlags = field(default_factory=list)
     config: Path | None = None
     resume: Path | None = None
@@ -67,7 +69,7 @@ class _WhatDecidesDefaults:
 def args_for(words: list[str]) -> type[Args]:
     """`Args` with a flag for each setting."""
     asked, _ = tyro.cli(_WhatDecidesDefaults, args=words, return_unknown_args=True, add_help=False)
-    given = _given(asked, ["env", "algo", "device", "features"])
+    given = _given(asked, ["env", "algo", "device", "features", "opponents", "pool"])
     given = {name: value for name, value in given.items() if name not in ("out", "seeds", "records")}
     if asked.resume:
         with suppress(InputError):  # the run itself says what is wrong with it
@@ -130,6 +132,8 @@ def _run_one(args: Args, given: dict[str, Any]) -> int:
 def _note(run: Run) -> str:
     speed, latest = run.steps / run.seconds if run.seconds else 0, run.metrics[-1]
     score = f"win rate {latest['win_rate']:.3f}, payoff {latest['payoff']:+.2f}"
+    if exact := [row["nash_conv"] for row in run.metrics if "nash_conv" in row]:
+        score += f", NashConv {exact[-1]:.3g}"
     return f"{run.steps / 1e6:.1f}M steps, {speed:,.0f}/s, {score}"
 
 
@@ -155,6 +159,8 @@ def _print_ending(run: Run, results: Mapping[str, Evaluation], imports: list[str
         print(_way_to_go_on(run.folder, imports))
         return
     print_table(["against", *SCORE_HEADINGS], [(name, *score_cells(score)) for name, score in results.items()])
+    if (nash_conv := run.metrics[-1].get("nash_conv")) is not None:
+        print(f"\nNashConv {nash_conv:.3f} (exact): what best responses would gain. It is 0 at an equilibrium.")
     again = ["--env", settings.env, *rule_flags(settings.game), "--agent", folder]
     again += ["--opponents", next(iter(results)), "--deals", str(final_deals(settings))]
     print(f"\nTo evaluate it again:\n  {_command('evaluate', imports, *again)}")

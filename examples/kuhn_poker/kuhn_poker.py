@@ -93,4 +93,4 @@ def honest(obs: Array, mask: Array) -> int:
 
 
 register(KuhnPoker)
-register_agents("KuhnPoker-v0", heuristics={"honest": honest}, defaults={"ppo": {"steps": 200_000}})
+register_agents("KuhnPoker-v0", heuristics={"honest": honest}, defaults={"equilibrium": {"steps": 5_000_000}})

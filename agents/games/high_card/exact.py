@@ -8,7 +8,7 @@ from cardgym.agents.trees import NoTree
 from cardgym.envs.core.game import Game
 
 from .cfr import PublicTreeCfr
-from .tree import Tree, build_tree
+from .tree import Tree, build_tree, estimated_sequences
 from .walk import realization_of, values_and_best
 
 
@@ -25,6 +25,9 @@ class PublicTree:
     @property
     def cost(self) -> float:
         return self.tree.sequences
+
+    def estimated_cost(self) -> float:
+        return estimated_sequences(self.game)
 
     def values_and_best(
         self, agent: Agent, progress: Callable[[float], None] | None = None

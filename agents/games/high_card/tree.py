@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cardgym.agents.agent import DealAndActions
 from cardgym.agents.trees import NoTree
 from cardgym.envs.core.drivers import NEXT_DEAL, WITHIN_HAND, drivers
 from cardgym.envs.core.game import Game
@@ -64,6 +65,17 @@ class Tree:
         spare = np.arange(CARDS) - _places(players).T[self.nodes.seat[nodes], :, None]
         fits = (spare >= 0) & (spare <= CARDS - players)
         return np.asarray((fits & self.nodes.orders[nodes, :, None]).any(axis=1))
+
+    def example(self, node: int, card: int) -> DealAndActions:
+        """One history that leads to a node, in which its seat holds the card of that strength."""
+        players, seat = self.game.players, self.nodes.seat[node]
+        hands = (places + card - places[seat] for places in _places(players)[self.nodes.orders[node]])
+        deck = _by_strength()[next(hand for hand in hands if hand.min() >= 0 and hand.max() < CARDS)]
+        actions: list[int] = []
+        while (sequence := self.nodes.last[node].max()) >= players:
+            node = int(np.searchsorted(self.first, sequence, side="right")) - 1
+            actions.append(int(np.flatnonzero(self.nodes.mask[node])[sequence - self.first[node]]))
+        return deck.tolist(), actions[::-1]
 
     def observe(self, nodes: Array, cards: Array) -> Array:
         """What the seat to act sees at each of the nodes, holding the card of that strength."""

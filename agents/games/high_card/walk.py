@@ -30,7 +30,8 @@ def realization_of(agent: Agent, tree: Tree, progress: Callable[[float], None] |
             node, card = np.nonzero(reach * tree.can_hold(nodes))
             if len(node):
                 chances = np.zeros((len(mask), mask.shape[1], CARDS))
-                answer = agent.distribution(tree.observe(start + node, card), mask[node])
+                histories = map(tree.example, map(int, start + node), map(int, card))
+                answer = agent.distribution_in_tree(tree.observe(start + node, card), mask[node], histories)
                 chances[node, :, card] = answer * reach[node, card, None]
                 realization[tree.first[start] : tree.first[nodes.stop]] = chances[mask != 0]
             if progress:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from cardgym.envs.errors import InputError
 from cardgym.envs.jit.compiler import Array
 
+from ...agent import Agent
 from ...files import user_path
 from ...loader import agent_for, load_pretrained
 from ...networks.mlp import MlpAgent
@@ -40,17 +41,25 @@ def load_start(settings: NetworkSettings) -> Start:
     else:
         agent = load_trained(folder := user_path(init), game, as_start=True)
         saved = Checkpoint.load(folder).tensors if os.path.isfile(folder / CHECKPOINT) else {}
-    if isinstance(agent, PolicyAgent):
-        return Start(agent.shape, agent.weights, under("network/", saved), agent.training_deals)
-    if isinstance(agent, MlpAgent) and agent.kind == MlpAgent.kind:
-        layers, widths = len(agent.layers) - 1, {len(bias) for _, bias in agent.layers[:-1]}
-        if len(widths) == 1:
-            shape = Shape(MLP, None, widths.pop(), layers)
-            return Start(shape, from_mlp(agent.weights, layers), under("network/", saved), agent.training_deals)
+    if start := start_of(agent):
+        return dataclasses.replace(start, networks=under("network/", saved))
     raise InputError(
         f"init must be a network that cardgym trained, which {name_of(init)} is not: "
         "teach it to one first, with --algo imitate --teacher"
     )
+
+
+def start_of(agent: Agent) -> Start | None:
+    """If the agent is a network that cardgym can train."""
+    if isinstance(agent, PolicyAgent):
+        return Start(agent.shape, agent.weights, {}, agent.training_deals)
+    if isinstance(agent, MlpAgent) and agent.kind == MlpAgent.kind:
+        layers, widths = len(agent.layers) - 1, {len(bias) for _, bias in agent.layers[:-1]}
+        if len(widths) == 1:
+            return Start(
+                Shape(MLP, None, widths.pop(), layers), from_mlp(agent.weights, layers), {}, agent.training_deals
+            )
+    return None
 
 
 def fitted_to(start: Start, settings: NetworkSettings, given: Collection[str]) -> NetworkSettings:

@@ -186,6 +186,7 @@ def test_the_example_trains_resumes_and_runs_over_seeds_from_the_command(cli, tm
 BASE = {"tables": 16, "rollout": 4, "width": 32, "steps": 256, "threads": 1}
 NEEDS = {
     "dqn": {"steps": 1152, "epochs": 1, "batch_size": 16},  # its target network is first renewed after 16 updates
+    "equilibrium": {"steps": 4000},
     "imitate": {"teacher": "smallest"},
     "ppo": {"batch_size": 16},
     "selfplay": {"epochs": 2, "pool": "random"},

@@ -14,6 +14,7 @@ from cardgym.envs.core.game import Game
 from cardgym.envs.core.state import OVER, State
 from cardgym.envs.jit.compiler import Array
 
+from ..agent import DealAndActions
 from .histories import TreeLevel, count_deals, count_histories, walk
 
 Log = tuple[tuple[int, str | None], ...]  # each move's seat and name; `None` for a sealed one
@@ -31,6 +32,7 @@ class InformationSet:
     depth: int  # how many actions the seat has taken
     recalled: int  # a hash of all that the seat was shown and did, without the cards that only `Game.seen` lists
     log: Log
+    example: DealAndActions  # one of its histories
 
 
 class _Memory(NamedTuple):
@@ -48,6 +50,7 @@ class _History(NamedTuple):
     turn: InformationSet | None
     move_from: State  # where the move that is being made began
     begun: tuple[int, ...]
+    actions: tuple[int, ...]
 
 
 class InformationSets:
@@ -70,7 +73,7 @@ class InformationSets:
         views = [batch.observe(seat) for seat in range(game.players)]
         blank = tuple(_Memory(seat, seat, seat, 0) for seat in range(game.players))
         for row, (state, to_act) in enumerate(zip(batch._states, batch.to_act.tolist(), strict=True)):
-            history = _History(blank, (), None, state, ())
+            history = _History(blank, (), None, state, (), ())
             if step.depth:
                 history = self._after(above[step.parents[row]], int(step.actions[row]), state)
             if to_act == OVER:
@@ -86,10 +89,11 @@ class InformationSets:
         assert turn is not None
         memory, sequence = memories[turn.seat], turn.first + np.count_nonzero(turn.mask[:action])
         memories[turn.seat] = _Memory(hash((memory.recalled, action)), memory.known, int(sequence), memory.depth + 1)
+        actions = (*history.actions, action)
         if self.game.mid_move(state):
-            return _History(tuple(memories), history.log, None, history.move_from, begun)
+            return _History(tuple(memories), history.log, None, history.move_from, begun, actions)
         move = (turn.seat, self.game.move_name(history.move_from, begun))
-        return _History(tuple(memories), (*history.log, move), None, state, ())
+        return _History(tuple(memories), (*history.log, move), None, state, (), actions)
 
     def _seeing(self, history: _History, state: State, to_act: int, views: list[Array], mask: Array) -> _History:
         """The same history once the seats have looked. Only its maker sees the middle of a move."""
@@ -101,10 +105,12 @@ class InformationSets:
             memories[seat] = _Memory(recalled, known, memory.sequence, memory.depth)
             if seat == to_act and (turn := self._sets.get(known)) is None:
                 obs, first = views[seat].copy(), self.sequences
-                turn = InformationSet(seat, obs, mask.copy(), first, memory.sequence, memory.depth, recalled, log)
+                where = memory.sequence, memory.depth, recalled, log
+                example = state.deck[: self.game.cards_dealt].tolist(), history.actions
+                turn = InformationSet(seat, obs, mask.copy(), first, *where, example)
                 self._sets[known] = turn
                 self.sequences += int(np.count_nonzero(mask))
-        return _History(tuple(memories), history.log, turn, history.move_from, history.begun)
+        return history._replace(memories=tuple(memories), turn=turn)
 
     def _log_of(self, seat: int, log: Log, state: State) -> Log:
         if not self._can_seal:

@@ -64,7 +64,8 @@ class SequenceForm:
                 for start in range(0, len(reached), _ASKED_AT_ONCE):
                     some = reached[start : start + _ASKED_AT_ONCE]
                     obs, mask = np.array([each.obs for each in some]), np.array([each.mask for each in some])
-                    strategy[Level.of(some).sequences] = agent.distribution(obs, mask)[mask != 0]
+                    chances = agent.distribution_in_tree(obs, mask, (each.example for each in some))
+                    strategy[Level.of(some).sequences] = chances[mask != 0]
                 self.follow(strategy, seat, realization)
                 if progress:
                     progress((done := done + len(level.sets)) / len(self.sets))

@@ -1,0 +1,1 @@
+"""Exact values in a small game, from its whole tree."""
