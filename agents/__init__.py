@@ -5,13 +5,14 @@ if __name__ == "agents":
 
     alias(__name__)
 else:
-    from . import sb3  # noqa: F401  # these three register cardgym's own algorithms
+    from . import sb3  # noqa: F401  # this and three more below register cardgym's own algorithms
     from .agent import Agent, AgentSpec
     from .analysis.exploit import Exploitability, exploitability
     from .analysis.solver import Solution, solve
     from .evaluation.match import Evaluation, Score, evaluate
     from .evaluation.paired import Comparison, compare
     from .evaluation.round_robin import Tournament, tournament
+    from .kinds.openspiel import from_openspiel
     from .llm.agent import TextAgent
     from .llm.dataset import text_dataset
     from .llm.env import TextEnv
@@ -23,7 +24,8 @@ else:
     from .runs.plots import plot_runs
     from .search.advice import Advice, advise
     from .search.agent import Search
-    from .training import imitation, selfplay  # noqa: F401
+    from .search.endgame import solve_endgame
+    from .training import equilibrium, imitation, selfplay  # noqa: F401
     from .training.algorithms import register_algorithm
     from .training.imitation.dataset import dataset
     from .training.run import Run, train
@@ -54,6 +56,7 @@ else:
         "dataset",
         "evaluate",
         "exploitability",
+        "from_openspiel",
         "load_agent",
         "make_policy",
         "plot_runs",
@@ -62,6 +65,7 @@ else:
         "register_network",
         "resume_seeds",
         "solve",
+        "solve_endgame",
         "text_dataset",
         "tournament",
         "train",

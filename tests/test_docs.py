@@ -67,8 +67,8 @@ class TestAGamesPage:
         assert list(sections(env_id)) == ["Rules", "Options", "Actions", "Observation", "Baselines", "Example"]
 
     def test_gives_every_option_with_its_default(self, env_id):
-        stated = {name: default for name, default, _ in rows(sections(env_id)["Options"])}
         for option in dataclasses.fields(load_game(env_id)):
+            stated = {name: default for name, default, _ in rows(sections(env_id)["Options"])}
             assert stated[option.name] == repr(option.default).replace("'", '"')
 
     def test_gives_the_number_of_actions(self, env_id):

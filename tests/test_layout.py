@@ -20,7 +20,7 @@ SOURCES = [
     if path.suffix in (".py", ".js", ".html", ".css") and path.relative_to(ROOT).parts[1] != "games"
 ]
 # A command's default game is released behaviour, and the registry has each id's one line.
-MAY_NAME_IDS = {"envs/registry.py", "cli/commands/deal.py", "cli/commands/solve.py"}
+MAY_NAME_IDS = {"envs/registry.py", "cli/commands/deal.py", "cli/commands/solve.py", "cli/commands/endgame.py"}
 # Two commands are for one game's own protocol.
 MAY_NAME_IDS |= {"cli/__init__.py", "cli/commands/protocol/host.py", "cli/commands/protocol/join.py"}
 EVERY_GAMES_OPTIONS = {"players", "hand_size"}  # every game has these, as options or as constants

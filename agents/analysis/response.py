@@ -1,7 +1,11 @@
-"""A trained response to an agent, for games whose tree cannot be walked."""
+"""A response to an agent, for games whose tree cannot be walked: the best agent at hand, trained on, with a search."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 from cardgym.envs.core.chance import seed_key
 from cardgym.envs.core.game import Game
@@ -10,56 +14,109 @@ from cardgym.envs.jit.compiler import Array
 
 from ..agent import Agent, AgentSpec
 from ..evaluation.match import Progress, part_of, play_match
+from ..loader import agent_for, load_heuristic, load_pretrained
+from ..networks.mlp import MlpAgent
+from ..networks.shape import PolicyAgent
+from ..registry import SEARCH_SUFFIX, agents_of, heuristic_names
+from ..search.agent import Search
+from ..search.worlds import AgainstOthers
 from ..stored import load_trained
+from ..training.defaults import settings_from
 from ..training.run import Interrupted, train
 from ..training.trainer import TrainingError
 
+SEARCHED_DEALS = 1000  # that a response with a search is measured on, unless others are asked for
+_TRIAL_SHARE = 0.25  # of the deals that would be measured on: so many others decide whether the search helps
+_RATE_FOR_A_START = 0.15  # of PPO's usual learning rate and entropy bonus, which would undo what a start has learned
+
+
+class Response(NamedTuple):
+    name: str
+    agent: Agent
+
+
+class Trials:
+    """Plays responses in single seats against the agent, on deals that only serve to choose among them."""
+
+    def __init__(self, game: Game, agent: Agent, deals: int, seed: int) -> None:
+        self.game, self.agent, self.deals, self.seed = game, agent, deals, seed_key(seed, "response", 0)
+        self.own = self.payoffs([agent] * game.players, deals)
+        self.gains: dict[Response, Array] = {}  # in each seat
+
+    def payoffs(
+        self, players: list[Agent], deals: int, seed: int | None = None, progress: Progress | None = None
+    ) -> Array:
+        """`(deals, seats)`, with each seat's own player."""
+        others, seed, seats = [self.agent] * (len(players) - 1), self.seed if seed is None else seed, len(players)
+        columns = [
+            play_match(self.game, player, others, deals, seed, part_of(progress, seat, seats), sides=[(seat,)])
+            for seat, player in enumerate(players)
+        ]
+        return np.hstack([column.payoffs for column in columns])
+
+    def add(self, response: Response) -> None:
+        self.gains[response] = (self.payoffs([response.agent] * self.game.players, self.deals) - self.own).mean(axis=0)
+
+    def best(self) -> list[Response]:
+        """For each seat."""
+        return [max(self.gains, key=lambda each: self.gains[each][seat]) for seat in range(self.game.players)]
+
+
+def at_hand(game: Game) -> list[Response]:
+    """The game's own heuristics, and `pretrained` if it suits these rules."""
+    names = [name for name in heuristic_names(game.id) if name not in agents_of(game.id).outsiders]
+    found = [Response(name, load_heuristic(name, game)) for name in names]
+    with suppress(InputError):
+        found.append(Response("pretrained", _greedy(load_pretrained(game, as_start=True))))
+    return [each for each in found if each.agent.form == "plain"]
+
+
+def _greedy(agent: Agent) -> Agent:
+    """Against a fixed agent, mixing gains nothing."""
+    if isinstance(agent, PolicyAgent | MlpAgent):
+        agent = agent.fork()
+        agent.samples = False
+    return agent
+
 
 def train_response(
-    spec: AgentSpec, game: Game, steps: int | None, minutes: float | None, seed: int, out: Path | None,
+    spec: AgentSpec, trials: Trials, steps: int | None, minutes: float | None, seed: int, out: Path | None,
     progress: Progress | None,
-) -> tuple[Agent, int]:  # fmt: skip
-    """PPO's answer to the agent in all the other seats, and the steps that it was trained for."""
+) -> tuple[Response, int]:  # fmt: skip
+    """PPO's answer to the agent in all the other seats, from the best network at hand; and its steps."""
+    from ..training.common.starting import start_of  # which loads torch
+
+    game, settings = trials.game, dict[str, object]()
+    gains = {Response("the agent", trials.agent): 0.0} | {each: sum(gain) for each, gain in trials.gains.items()}
+    start = max((each for each in gains if start_of(each.agent)), key=gains.__getitem__, default=None)
+    if start:
+        usual = settings_from({"env": game.id, "algo": "ppo", "rules": game.rules})
+        settings = {name: _RATE_FOR_A_START * getattr(usual, name) for name in ("learning_rate", "entropy")}
+        settings["init"] = start.agent
     with tempfile.TemporaryDirectory(prefix="cardgym-") as scratch:
         try:
             run = train(
-                game.id,
-                "ppo",
-                rules=game.rules,
-                opponents=spec,
-                steps=steps,
-                minutes=minutes,
-                seed=seed,
-                out=out or scratch,
-                callback=(lambda run: progress(run.progress)) if progress else None,
-            )
+                game.id, "ppo", rules=game.rules, opponents=spec, steps=steps, minutes=minutes, seed=seed,
+                out=out or scratch, callback=(lambda run: progress(run.progress)) if progress else None,
+                **settings,  # type: ignore[arg-type]
+            )  # fmt: skip
         except Interrupted as stop:  # what it has learned so far still gives a bound
             run = stop.run
         except TrainingError as error:
             raise InputError(f"the response could not be trained: {error}") from None
-        response = load_trained(run.folder, game, "the trained response")
-        response.samples = False  # against a fixed agent, mixing gains nothing
-        return response, run.steps
+        trained = _greedy(load_trained(run.folder, game, "the trained response"))
+        return Response(f"{start.name}, trained" if start else "trained", trained), run.steps
 
 
-def measure_response(
-    game: Game, agent: Agent, response: Agent, deals: int, seed: int, progress: Progress | None
-) -> tuple[Array, Array, Array]:
-    """Payoffs `(deals, seats)` of the agent against itself, and of the response in each seat, on the same deals.
-
-    Then flags for the seats in which the response does better. Other deals decide those, so that luck does not flatter
-    the gain.
-    """
-    seats, others = [(seat,) for seat in range(game.players)], [agent] * (game.players - 1)
-
-    def both(stage: int) -> list[Array]:
-        key = seed_key(seed, "response", stage)
-        return [
-            play_match(game, player, others, deals, key, part_of(progress, part, 4), sides=seats).payoffs
-            for part, player in enumerate((agent, response), 2 * stage)
-        ]
-
-    own, responding = both(0)
-    helps = responding.mean(axis=0) > own.mean(axis=0)
-    own, responding = both(1)
-    return own, responding, helps
+def with_search(
+    trials: Trials, worlds: int, deals: int, progress: Progress | None
+) -> tuple[list[Response], Array] | None:
+    """The best response in each seat with a search that knows the agent, and its gains; if that is clearly better."""
+    game, plain, deals = trials.game, trials.best(), max(1, int(_TRIAL_SHARE * deals))
+    searches = [Search(AgainstOthers(each.agent, [seat], trials.agent), worlds) for seat, each in enumerate(plain)]
+    agents = [agent_for(search, game) for search in searches]
+    more = trials.payoffs(agents, deals, progress=progress) - trials.payoffs([each.agent for each in plain], deals)
+    if more.sum(axis=1).mean() <= 2 * more.sum(axis=1).std() / deals**0.5:
+        return None
+    gains = more.mean(axis=0) + [trials.gains[each][seat] for seat, each in enumerate(plain)]
+    return [Response(each.name + SEARCH_SUFFIX, agent) for each, agent in zip(plain, agents, strict=True)], gains
