@@ -29,7 +29,12 @@ def with_algo(given: Given) -> Given:
             as_rule = {option.name: given[option.name]}
             raise InputError(f"{option.name} is an option of the game: give it as rules={quoted(as_rule)}")
     algo = _usual_algo(given) if given.get("algo") is None else given["algo"]
-    return checked(given, algo) | {"algo": algo.lower()}
+    try:
+        return checked(given, algo) | {"algo": algo.lower()}
+    except InputError as error:
+        if given.get("algo") is None and algo == "equilibrium":
+            raise InputError(f"{error} (equilibrium is the default with bluffing; --algo ppo is another)") from None
+        raise
 
 
 def _usual_algo(given: Given) -> str:

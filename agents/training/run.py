@@ -157,7 +157,7 @@ def train(
 
     Args:
         env_id: The game.
-        algo: `ppo`, `a2c`, `dqn`, `selfplay`, `imitate` or your own. By default, the one that suits the game.
+        algo: `ppo`, `a2c`, `dqn`, `selfplay`, `equilibrium`, `imitate` or your own. By default, the game's.
         steps: The budget, in decisions. `minutes=` gives one in time.
         seed: By default 0. On a CPU, the same seed, steps and threads give the same agent.
         out: The run's folder, which must be new. By default `runs/<id>/<time>-s<seed>`.

@@ -86,10 +86,12 @@ class Position:
             reader = PositionReader(game, seat, hand, shown or "")
             reader.add_all(moves)
             self._read(reader)
-        elif held is not None and hand is None and not shown and not moves:
+        elif held is not None and hand is None and not shown and not len(moves):
             seat = check_int("seat", seat, 0, game.players - 1)
             start = from_one_seat(game, seat, held, unseen, played, cards_left, to_beat)
             self._learn(HandHistory(game, start.dealt), seat, start.undealt, None, False, start.gone)
+            if self._info_state.ruled_out:
+                one_world(self._info_state)  # raises if the unseen cards cannot explain the passes
         else:
             raise InputError(
                 "give either hand, with shown and moves; or held, with unseen or played, cards_left and to_beat",

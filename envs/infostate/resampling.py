@@ -12,6 +12,8 @@ from ..errors import InputError
 from .extensive_form import CHANCE, Node, root_of
 from .position import Position
 
+_NO_WHOLE_DEAL = "OpenSpiel's game begins with a whole deal, so it cannot express a hand that began in another way"
+
 
 def require_resampling(game: Game, purpose: str) -> None:
     if game.kernels.follow:
@@ -53,10 +55,14 @@ def node_in(position: Position, seed: int, start: Node | None = None, shown_lot:
     """The node of a world that is sampled at a position. `start` is the node at which its hand's deal begins."""
     game, (batch, actions) = position.game, position.history(1, seed)
     node, state = start or root_of(game), batch._states[0]
-    for step in [*state.deck[: game.cards_dealt].tolist(), *actions[:, 0].tolist()]:
+    if NO_CARD in (deck := state.deck[: game.cards_dealt].tolist()):
+        raise InputError(_NO_WHOLE_DEAL)
+    for step in [*deck, *actions[:, 0].tolist()]:
         node = node.child(step)
         if node.waiting is not None:
             node = node.child(
                 lot(state, node.lot_limit) if shown_lot is None or not game.kernels.exchange else shown_lot
             )
+    if not np.array_equal(node.observations[position.seat], position.observe()):
+        raise InputError(_NO_WHOLE_DEAL)
     return node

@@ -126,9 +126,16 @@ class ClimbCards(Game):
     def ruled_out(self, state: State, action: int, seat: int) -> Mapping[int, Iterable[int]]:
         if not self.forced_play or action != self.hand_size or state.to_act == seat:
             return {}
-        beating, skill = np.zeros(len(NAMES), bool), int(self.packed_rules["skills"][0, state.to_act])
+        return {state.to_act: self._beating(state, state.to_act)}
+
+    def lacks(self, state: State) -> Mapping[int, Iterable[int]]:
+        passed = [(state.top_seat + 1 + each) % self.players for each in range(state.passes)]
+        return {seat: self._beating(state, seat) for seat in passed} if self.forced_play else {}
+
+    def _beating(self, state: State, seat: int) -> list[int]:
+        beating, skill = np.zeros(len(NAMES), bool), int(self.packed_rules["skills"][0, seat])
         find_beating(len(NAMES), skill, int(state.top_rank), beating)
-        return {state.to_act: np.flatnonzero(beating).tolist()}
+        return list(np.flatnonzero(beating).tolist())
 
     def resume(self, state: State, to_beat: tuple[int, Sequence[int]] | None, gone: Sequence[int]) -> None:
         seat, top = to_beat or (0, ())

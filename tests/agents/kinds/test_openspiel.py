@@ -5,7 +5,7 @@ import pytest
 from with_small_games import small_games  # noqa: F401
 
 from cardgym.agents import evaluate, exploitability, from_openspiel, load_agent
-from cardgym.envs import InputError, Table, openspiel_game
+from cardgym.envs import InputError, Position, Table, openspiel_game
 
 pyspiel = pytest.importorskip("pyspiel")
 
@@ -95,6 +95,13 @@ def test_what_cannot_be_seated_is_named():
     ]:
         with pytest.raises(InputError, match=cause):
             attempt()
+
+
+@pytest.mark.parametrize(("held", "cards_left"), [("2S 3S", [2, 2, 2]), ("2S", [2, 1, 2])])
+def test_a_hand_that_is_taken_up_in_the_middle_is_refused(held, cards_left):
+    player = load_agent(from_openspiel(pyspiel.make_uniform_random_bot(1, 0)), "ClimbCards-v0", hand_size=2)
+    with pytest.raises(InputError, match="begins with a whole deal"):
+        player.move(Position("ClimbCards-v0", 1, held=held, played="", cards_left=cards_left, hand_size=2))
 
 
 @pytest.mark.slow

@@ -122,3 +122,11 @@ def test_tilted_worlds_have_the_chances_that_the_tilt_gives():
         batch.step(row)
     assert (batch.obs == table.observe()).all() and len(np.unique(batch.reveal(), axis=0)) == 6
     assert batch.reveal()[:, 1].mean() == pytest.approx(np.e / (np.e + 1), abs=0.03)
+
+
+def test_under_forced_play_a_seat_that_has_passed_holds_nothing_higher():
+    now = {"held": "4S 9S", "cards_left": [1, 1, 2], "to_beat": (0, "5S"), "forced_play": True}
+    decks = Position(CLIMB, 2, unseen="3S 4H KS QS", **now).sample(200, 0)._states["deck"]
+    assert {show_cards([card]) for card in decks[:, 1].tolist()} == {"3S", "4H"}
+    with pytest.raises(InputError, match="cannot be dealt"):
+        Position(CLIMB, 2, unseen="KS QS", **now)

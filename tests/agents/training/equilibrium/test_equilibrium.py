@@ -7,7 +7,7 @@ from cardgym.agents.exact import meter
 from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.equilibrium import reservoir
 from cardgym.agents.training.equilibrium.tables import ExploringTables
-from cardgym.envs import TableBatch
+from cardgym.envs import InputError, TableBatch
 from cardgym.envs.registry import load_game
 
 KUHN = "KuhnPoker-v0"
@@ -78,3 +78,8 @@ def test_nash_conv_is_measured_only_as_often_as_the_run_can_afford(monkeypatch):
     assert meter.NashConvMeter(game).measure(uniform, 100, last=False) is None
     assert meter.NashConvMeter(game).measure(uniform, 49, last=True) is None
     assert meter.NashConvMeter(game).measure(uniform, 100, last=True) == pytest.approx(11 / 12)
+
+
+def test_a_setting_of_ppo_alone_is_told_how_to_get_ppo():
+    with pytest.raises(InputError, match=r"gamma does not apply to equilibrium.*--algo ppo"):
+        settings_from({"env": "HighCard-v0", "gamma": 0.9})
