@@ -49,9 +49,12 @@ def positions_of(args: Args) -> list[Position]:
 def main(args: Args) -> None:
     torch.set_num_threads(1)
     choices, search = positions_of(args), Search(args.agent, args.worlds)
-    base, (worlds, late_only) = search.base(choices[0].game), search.effort_in(choices[0].game)
-    rated = zip(choices, rated_moves(base, choices, [0] * len(choices)), strict=True)
-    positions = [each for each, moves in rated if len(worth_searching(each, moves, late_only)) > 1]
+    base = search.base(choices[0].game)
+    worlds, late_only = search.effort_in(choices[0].game)
+    # Where the agent is sure of its move there is no search, and such turns would flatter the mean.
+    positions = [
+        each for each in choices if len(worth_searching(each, rated_moves(base, [each], [0])[0], late_only)) > 1
+    ]
     search.moves(positions[:4])  # compiles
     batch, random = TableBatch(args.env, TABLES, args.seed), load_agent("random", args.env, args.seed)
     step = statistics.median(seconds(lambda: batch.step(random.act(batch.obs, batch.mask))) for _ in range(50)) / TABLES

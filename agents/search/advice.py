@@ -17,9 +17,8 @@ from ..agent import Agent, AgentSpec
 from ..kinds.by_moves import tally_of
 from ..loader import agent_for
 from .agent import as_base, search_in
-from .beliefs import Belief, weighted_worlds
+from .beliefs import sample_weighted_worlds
 from .candidates import (
-    ADVICE_WORLDS,
     MANY_MOVES,
     Candidate,
     check_to_act,
@@ -103,10 +102,10 @@ def advise(
     seeds = [seed_at(position, seed_key(seed, "search"))]
     base.seed(seeds[0])
     [moves] = rated_moves(base, [position], seeds)
-    sampled, [weights] = weighted_worlds(base, [Belief(position, seeds[0])], worlds)
-    tried = _shortlist(position, without_variants(position, moves), sampled, weights[: math.ceil(worlds / 16)])
+    sampled, [sample] = sample_weighted_worlds(base, [position], seeds, worlds)
+    tried = _shortlist(position, without_variants(position, moves), sampled, sample.weights(math.ceil(worlds / 16)))
     moves = [move for move in moves if move in tried or list(move.actions) in wanted]
-    payoffs = _payoffs(sampled, moves, worlds)
+    payoffs, weights = _payoffs(sampled, moves, worlds), sample.weights(worlds)
     if tally := tally_of(base):
         tally.warn(base.name)
     # Rounded, so that a sure thing reads as one, and so that moves which come to the same are equal.
@@ -148,5 +147,5 @@ def advisor_for(spec: AgentSpec, game: Game, worlds: int | None) -> tuple[Agent,
     """The agent that plays the worlds out, as a copy that may be seeded; and how many worlds."""
     agent = agent_for(spec, game)
     if search := search_in(agent):
-        return search.base(game).fork(), worlds_in(game, search.worlds if worlds is None else worlds, ADVICE_WORLDS)
-    return as_base(agent), worlds_in(game, worlds, ADVICE_WORLDS)
+        return search.base(game).fork(), worlds_in(game, search.worlds if worlds is None else worlds)
+    return as_base(agent), worlds_in(game, worlds)

@@ -21,16 +21,14 @@ from ..loader import agent_for
 from ..pool import PoolAgent, name_of
 from ..registry import register_suffix
 from ..training_deals import NO_DEALS
-from .beliefs import Belief, weighted_worlds
+from .beliefs import sample_weighted_worlds
 from .candidates import (
     MAX_WORLDS,
-    SEARCH_WORLDS,
     check_to_act,
     checked_worlds,
     has_two_decks,
     payoffs_of,
     rated_moves,
-    rivals_of,
     seed_at,
     worlds_in,
     worth_searching,
@@ -49,20 +47,24 @@ def search(
     agent.seed(seeds[0])
     # 1. The agent proposes the candidates.
     candidates = map(worth_searching, positions, rated_moves(agent, positions, seeds), repeat(late_only))
-    halvings, beliefs = list(map(SuccessiveHalving, candidates)), list(map(Belief, positions, seeds))
-    rivals = np.array(list(map(rivals_of, positions)))
-    for number, (worlds, survivors) in enumerate(rounds_of(count)):
-        undecided = [at for at, halving in enumerate(halvings) if len(halving.left) > 1 or (always and number == 0)]
-        for part in in_parts(undecided, max(1, MAX_WORLDS // 2 // worlds)):
-            # 2. The hidden cards are dealt many times, in ways that suit the others' moves so far.
-            sampled, weights = weighted_worlds(agent, [beliefs[at] for at in part], worlds)
-            # 3. The candidates that are left are played out in those worlds, all in one batch.
-            owners = np.repeat(np.arange(len(part)), [len(halvings[at].left) for at in part])
-            moves = [halvings[at].candidates[each] for at in part for each in halvings[at].left]
-            payoffs = payoffs_of(sampled, moves, owners[:, None] * worlds + np.arange(worlds), rivals[part][owners])
-            # 4. The worst are dropped.
-            for owner, at in enumerate(part):
-                halvings[at].eliminate(payoffs[owners == owner], weights[owner], survivors)
+    halvings = list(map(SuccessiveHalving, candidates))
+    searched = [entry for entry in zip(halvings, positions, seeds, strict=True) if always or not entry[0].is_decided]
+    for part in in_parts(searched, MAX_WORLDS // count):
+        own_halvings, own_positions, own_seeds = zip(*part, strict=True)
+        # 2. The hidden cards are dealt many times, and each such world is weighed by the others' moves so far.
+        worlds, samples = sample_weighted_worlds(agent, own_positions, own_seeds, count)
+        for first, end, survivors in rounds_of(count):
+            # 3. The candidates that are left are played out in more of the worlds, and the worst are dropped.
+            left = {
+                number: halving for number, halving in enumerate(own_halvings) if not (first and halving.is_decided)
+            }
+            if not left:
+                break
+            owners = np.array([number for number, halving in left.items() for _ in halving.left])
+            moves = [halving.candidates[each] for halving in left.values() for each in halving.left]
+            payoffs = payoffs_of(worlds, moves, owners[:, None] * count + np.arange(first, end))
+            for number, halving in left.items():
+                halving.eliminate(payoffs[owners == number], samples[number].weights(end), survivors)
     return halvings
 
 
@@ -75,8 +77,8 @@ class Search:
 
     Args:
         agent: The base agent, as any spec. It proposes the moves, and is imagined in every seat.
-        worlds: In how many worlds the closest candidates are played out: at most 8,192. The default is 1,536, or 128
-            in a game with two decks. A clear choice takes a sixteenth of them.
+        worlds: In how many worlds the best candidates are played out: at most 8,192. The default is 512, or 128 in a
+            game with two decks. The time grows in proportion.
         late_only: Search only once a seat holds six cards or fewer, and make the base agent's likeliest move until
             then. This is the default in a game with two decks.
         seed: Decides the worlds. `evaluate` and the others set it from their own seed.
@@ -119,7 +121,7 @@ class Search:
     def effort_in(self, game: Game) -> tuple[int, bool]:
         """`worlds` and `late_only`, with the game's defaults filled in."""
         late_only = has_two_decks(game) if self.late_only is None else self.late_only
-        return worlds_in(game, self.worlds, SEARCH_WORLDS), late_only
+        return worlds_in(game, self.worlds), late_only
 
     @property
     def base_agents(self) -> list[Agent]:

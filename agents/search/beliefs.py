@@ -1,107 +1,118 @@
-"""Inference: a world is as likely as the agent would be, in it, to make the moves that the others made.
+"""Importance weights for worlds: how likely the agent would be, in each, to make the moves that the others made.
 
-Few uniform deals explain a whole hand's moves. So the log-likelihoods of the worlds so far are fitted by a linear
-function of their hidden cards, and the next worlds are drawn by that fit, as in adaptive importance sampling. The fit
-holds what any good player's moves would tell, such as a rank that a seat has run out of. What it leaves unexplained is
-more often a quirk of the one agent, and counts for less.
+Few worlds explain a whole hand's moves, and weighing one costs half as much as playing it out. So a small sample is
+weighed first, and a linear fit on its hidden cards learns to guess a world's weight. The guess picks from a large
+sample the worlds that are worth weighing. A wrong guess costs precision, but biases nothing.
 """
 
 from collections.abc import Sequence
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from cardgym.envs import Position
 from cardgym.envs.core.chance import seed_key
-from cardgym.envs.infostate.tilted import rounded_tilt, tilted_history
+from cardgym.envs.core.game import Game
 from cardgym.envs.jit.bits import count_legal
 from cardgym.envs.jit.compiler import Array, RowKernel
 
 from ..agent import Agent
+from ..priority_sampling import priority_sample
 from .candidates import has_two_decks
-from .worlds import NO_ACTION, BatchAction, History, Worlds, dtype_of, side_by_side
+from .worlds import NO_ACTION, BatchAction, History, Worlds, draw_histories, dtype_of, side_by_side
 
+DRAWN, WEIGHED = 16, 2  # for each world that is played out
 # The others do not play quite like the agent: some of their actions are taken to be random, and each counts for less.
-_RANDOM_SHARE, _TRUST, _TRUST_IN_THE_FIT, _TRUST_IN_THE_REST = 0.1, 0.6, 0.9, 0.3
-_RIDGE, _LARGEST_TRIAL = 6.0, 256
+_RANDOM_SHARE, _TRUST = 0.1, 0.6
+_RIDGE, _LARGEST_TRIAL = 6.0, 256  # a larger trial sample guesses no better
 _EFFECTIVE_SHARE = 0.25
 _LEAST_LOG = -600  # no weight rounds to 0
 
 
-class Belief:
-    """What has been learned about the hidden cards at one position."""
+class Sample(NamedTuple):
+    """Weighted worlds, from which a priority sample of any size can be taken. A smaller one begins a larger one."""
 
-    def __init__(self, position: Position, seed: int) -> None:
-        self.position, self.random = position, np.random.default_rng(seed_key(seed, "worlds"))
-        self._power = 1.0  # that tempers the likelihoods
-        self.tilt: Array | None = None  # what each number of `reveal` is guessed to add to a world's log-likelihood
-        self._hidden: list[Array] = []
-        self._logs: list[Array] = []
+    own_weights: Array
+    draws: Array
 
-    def draw(self, count: int) -> History:
-        seed, dtype = int(self.random.integers(2**63)), dtype_of(self.position.game)
-        if self.tilt is None:
-            return self.position.history(count, seed, dtype=dtype)
-        return tilted_history(self.position, count, seed, self.tilt, dtype)
+    @classmethod
+    def of(cls, log_weights: Array, random: np.random.Generator) -> "Sample":
+        return cls(np.exp(np.maximum(log_weights - log_weights.max(), _LEAST_LOG)), random.random(len(log_weights)))
 
-    def weights_of(self, hidden: Array, logs: Array) -> Array:
-        """The weights of the worlds that were drawn last, from their hidden cards and their log-likelihoods."""
-        if not self._logs and has_two_decks(self.position.game):
-            self._power = _tempering(_TRUST * logs)
-        logs = logs * self._power
-        self._hidden.append(hidden)
-        self._logs.append(_TRUST_IN_THE_FIT * logs)
-        if self.tilt is None:
-            logs = _TRUST * logs
-        else:
-            logs = _TRUST_IN_THE_REST * (self._logs[-1] - hidden.astype(np.float32) @ self.tilt)
-        return np.exp(np.maximum(logs - logs.max(), _LEAST_LOG))
+    def rows(self, count: int) -> Array:
+        """Which worlds are in the sample of this size."""
+        return priority_sample(self.own_weights, self.draws, count)[0]
 
-    def fit(self) -> None:
-        """Ridge regression, on the numbers that vary."""
-        hidden, logs = np.concatenate(self._hidden), np.concatenate(self._logs)
-        varying, tilt = (hidden != hidden[0]).any(axis=0), np.zeros(hidden.shape[1])
-        centred = hidden[:, varying].astype(np.float32)
-        centred -= centred.mean(axis=0)
-        spread = centred.T @ centred + _RIDGE * np.eye(centred.shape[1])
-        tilt[varying] = np.linalg.solve(spread, (logs - logs.mean()).astype(np.float32) @ centred)
-        self.tilt = rounded_tilt(tilt) if tilt.any() else None
-
-    @property
-    def is_new(self) -> bool:
-        return not self._logs
+    def weights(self, count: int) -> Array:
+        """Their weights, which sum to 1."""
+        kept, factors = priority_sample(self.own_weights, self.draws, count)
+        weights = self.own_weights[kept] * factors
+        return np.asarray(weights / weights.sum())
 
 
-def weighted_worlds(agent: Agent, beliefs: Sequence[Belief], count: int) -> tuple[Worlds, Array]:
-    """`count` more worlds at each position in turn; and for each position a row of their weights, which sum to 1."""
-    # Without that kernel a world is drawn by replaying the hand, so no chain of small changes can be run.
-    if beliefs[0].position.game.kernels.exchange and agent.form == "plain":
-        if new := [belief for belief in beliefs if belief.is_new]:
-            _draw_and_weigh(agent, new, min(2 * count, _LARGEST_TRIAL))
-        for belief in beliefs:
-            belief.fit()
-    worlds, weights = _draw_and_weigh(agent, beliefs, count)
-    return worlds, np.array([own / own.sum() for own in weights])
+def sample_weighted_worlds(
+    agent: Agent, positions: Sequence[Position], seeds: Sequence[int], count: int
+) -> tuple[Worlds, list[Sample]]:
+    """`count` worlds at each position in turn, and each position's weights."""
+    game, weighed = positions[0].game, WEIGHED * count
+    generators = [np.random.default_rng(seed) for seed in seeds]
+    # Without that kernel a world is drawn by replaying the hand, which costs about as much as weighing it.
+    if game.kernels.exchange and agent.form == "plain":
+        fits, powers = _fit_guesses(agent, positions, seeds, min(count, _LARGEST_TRIAL))
+        histories, corrections = zip(*map(_promising, positions, seeds, fits, generators, repeat(count)), strict=True)
+        worlds, logs = _weigh(agent, positions, histories)
+        logs = logs * powers + corrections
+    else:
+        worlds, logs = _weigh(agent, positions, draw_histories(positions, seeds, weighed))
+        logs *= _tempering(game, logs)
+    samples = [Sample.of(row, random) for row, random in zip(logs, generators, strict=True)]
+    rows = [number * weighed + sample.rows(count) for number, sample in enumerate(samples)]
+    return worlds.take(np.concatenate(rows)), samples
 
 
-def _draw_and_weigh(agent: Agent, beliefs: Sequence[Belief], count: int) -> tuple[Worlds, list[Array]]:
-    worlds, logs = _weigh(agent, [belief.position for belief in beliefs], [belief.draw(count) for belief in beliefs])
-    return worlds, list(map(Belief.weights_of, beliefs, np.split(worlds.batch.reveal(), len(beliefs)), logs))
+def _fit_guesses(
+    agent: Agent, positions: Sequence[Position], seeds: Sequence[int], count: int
+) -> tuple[list[Array], Array]:
+    """Weigh a trial sample, which is then thrown away: what was fitted to a world would not be fair to it."""
+    trials = draw_histories(positions, [seed_key(seed, "trial") for seed in seeds], count)
+    worlds, logs = _weigh(agent, positions, trials)
+    powers = _tempering(positions[0].game, logs)
+    return list(map(_fit, np.split(worlds.batch.reveal(), len(positions)), logs * powers)), powers
 
 
-def _tempering(logs: Array) -> float:
-    """With two decks, no sample has a world that explains a whole hand's moves, and the least bad one would get all the
-    weight. So there the moves count only as much as leaves a uniform sample a fair effective size.
+def _tempering(game: Game, logs: Array) -> Array:
+    """For each row of log-likelihoods, the power up to 1 to which those likelihoods are raised.
+
+    With two decks, no sample has a world that explains a whole hand's moves, and the least bad one would get all the
+    weight. So there the moves count only as much as leaves the sample a fair effective size.
     """
-    power = 1.0
-    while effective_size(np.exp(power * (logs - logs.max()))) < _EFFECTIVE_SHARE * len(logs):
-        power *= 0.8
-    return power
+    powers = np.ones((len(logs), 1))
+    while has_two_decks(game):
+        weights = np.exp(powers * (logs - logs.max(axis=1, keepdims=True)))
+        effective = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)
+        if not (too_few := effective < _EFFECTIVE_SHARE * logs.shape[1]).any():
+            break
+        powers[too_few] *= 0.8
+    return powers
 
 
-def effective_size(weights: Array) -> float:
-    """How many worlds of equal weight would give as precise a mean."""
-    return float(weights.sum() ** 2 / (weights @ weights))
+def _promising(
+    position: Position, seed: int, fit: Array, random: np.random.Generator, count: int
+) -> tuple[History, Array]:
+    """The worlds that are worth weighing; and for each, the log of the factor that makes up for its being favoured."""
+    dtype, weighed = dtype_of(position.game), WEIGHED * count
+    guesses = position.sample(DRAWN * count, seed, dtype=dtype).reveal().astype(np.float32) @ fit
+    sample = Sample.of(guesses.astype(np.float64), random)
+    rows, (batch, actions) = sample.rows(weighed), position.history(DRAWN * count, seed, dtype=dtype)
+    return (batch.take(rows), actions[:, rows]), np.log(sample.weights(weighed)) - guesses[rows]
+
+
+def _fit(hidden: Array, logs: Array) -> Array:
+    """What each number that describes the hidden cards adds to a world's log-likelihood, by ridge regression."""
+    centred = hidden - hidden.mean(axis=0)
+    spread = centred.T @ centred + _RIDGE * np.eye(hidden.shape[1])
+    return np.linalg.solve(spread, centred.T @ (logs - logs.mean())).astype(np.float32)
 
 
 @RowKernel
@@ -115,7 +126,7 @@ def _weigh(agent: Agent, positions: Sequence[Position], histories: Sequence[Hist
     worlds, actions = Worlds.joined(agent, histories)
     size = worlds.batch.size
     own_seats = np.repeat([position.seat for position in positions], size // len(positions))
-    logs, choices = np.where(np.concatenate(agreeing), 0, np.log(_RANDOM_SHARE)), np.zeros(size, np.int64)
+    logs, choices = np.where(np.concatenate(agreeing), 0, _TRUST * np.log(_RANDOM_SHARE)), np.zeros(size, np.int64)
     for row, seen in zip(actions, side_by_side(sealed) == 0, strict=True):
         count_choices(size, worlds.batch.mask, choices)
         informative = seen & (row != NO_ACTION) & (worlds.batch.to_act != own_seats) & (choices > 1)
@@ -124,7 +135,7 @@ def _weigh(agent: Agent, positions: Sequence[Position], histories: Sequence[Hist
             worlds.follow(row[None])
             continue
         chances = worlds.chances(BatchAction(row, informative))
-        logs[informative] += np.log((1 - _RANDOM_SHARE) * chances + _RANDOM_SHARE / choices[informative])
+        logs[informative] += _TRUST * np.log((1 - _RANDOM_SHARE) * chances + _RANDOM_SHARE / choices[informative])
         worlds.step(BatchAction(row, row != NO_ACTION))
     return worlds, logs.reshape(len(positions), -1)
 

@@ -17,9 +17,9 @@ from ..pool import PoolAgent
 from .variants import cheapest_variants
 from .worlds import NO_ACTION, BatchAction, History, Worlds, draw_histories, side_by_side
 
-SEARCH_WORLDS, ADVICE_WORLDS, WORLDS_OF_TWO_DECKS, MAX_WORLDS = 1536, 512, 128, 8192
+WORLDS, WORLDS_OF_TWO_DECKS, MAX_WORLDS = 512, 128, 8192
 _ONE_DECK = 54
-_MOST_CANDIDATES = 5  # however unlikely: a search gains most where the agent is wrongly sure
+_MOST_CANDIDATES, _LEAST_PROBABILITY = 5, 0.001
 MANY_MOVES, _LIKELY = 20, 0.05
 _LATE_CARDS = 6
 _TIMES_ASKED = 128  # of an agent that tells no probabilities
@@ -43,8 +43,8 @@ def checked_worlds(worlds: int | None) -> int | None:
     return None if worlds is None else check_int("worlds", worlds, 1, MAX_WORLDS)
 
 
-def worlds_in(game: Game, asked: int | None, usual: int) -> int:
-    return checked_worlds(asked) or (WORLDS_OF_TWO_DECKS if has_two_decks(game) else usual)
+def worlds_in(game: Game, asked: int | None) -> int:
+    return checked_worlds(asked) or (WORLDS_OF_TWO_DECKS if has_two_decks(game) else WORLDS)
 
 
 def check_to_act(position: Position) -> None:
@@ -75,8 +75,8 @@ def worth_searching(position: Position, moves: list[Candidate], late_only: bool)
         return without_variants(position, moves) if is_late(position) else moves[:1]
     if len(moves) == 1 or moves[1].probability == 0 or is_late(position):
         return without_variants(position, moves)
-    least = moves[:_MOST_CANDIDATES][-1].probability  # ties with the last count too
-    return [move for move in moves if move.probability >= least and move.probability > 0]
+    least = max(moves[:_MOST_CANDIDATES][-1].probability, _LEAST_PROBABILITY)  # ties with the last count too
+    return [moves[0], *(move for move in moves[1:] if move.probability >= least)]
 
 
 def without_variants(position: Position, moves: list[Candidate]) -> list[Candidate]:
@@ -134,19 +134,8 @@ def _shares(copies: Worlds, actions: Array) -> Array:
     return np.asarray(agreeing.mean(axis=0))
 
 
-def rivals_of(position: Position) -> Array:
-    """Flags for the seats that are not on the position's side."""
-    teams = [place.team for place in position.scene().places]
-    own = teams[position.seat]
-    return np.array([seat != position.seat and (own is None or team != own) for seat, team in enumerate(teams)])
-
-
-def payoffs_of(worlds: Worlds, candidates: Sequence[Candidate], rows: Array, rivals: Array | None = None) -> Array:
-    """Make each candidate in its row of worlds, and play those out: the mover's payoffs, in the shape of `rows`.
-
-    `rivals` has flags for the seats that are to play loosely, in a row for each candidate.
-    """
-    rivals = None if rivals is None else np.repeat(rivals, rows.shape[1], axis=0)
+def payoffs_of(worlds: Worlds, candidates: Sequence[Candidate], rows: Array) -> Array:
+    """Make each candidate in its row of worlds, and play those out: the mover's payoffs, in the shape of `rows`."""
     actions = np.repeat(_columns([candidate.actions for candidate in candidates]), rows.shape[1], axis=1)
     payoffs = np.empty(rows.size)
     for first in range(0, rows.size, _TABLES_AT_ONCE):
@@ -154,5 +143,5 @@ def payoffs_of(worlds: Worlds, candidates: Sequence[Candidate], rows: Array, riv
         played = worlds.take(rows.ravel()[part])
         movers = played.batch.to_act.copy()
         played.follow(actions[:, part])
-        payoffs[part] = played.play_out(None if rivals is None else rivals[part])[np.arange(len(movers)), movers]
+        payoffs[part] = played.play_out()[np.arange(len(movers)), movers]
     return payoffs.reshape(rows.shape)

@@ -16,9 +16,7 @@ from cardgym.envs.runner.seats import BatchSeats
 
 from ..agent import Agent
 from ..kinds.trained import TrainedAgent
-from ..networks.residual import RoundedAgent
 from .distinct import distinct_turns
-from .loose_play import choose_loosely, joined_lists
 
 Items = TypeVar("Items", bound=Sequence[Any] | Array)
 
@@ -120,34 +118,19 @@ class Worlds:
         if self._hands is not None:
             self.playing &= self.batch.hand_numbers() == self._hands
 
-    def play_out(self, rivals: Array | None = None, step: int = 0) -> Array:
-        """Let the agent finish the hand in every world. Returns what the hand was worth to each seat.
-
-        A network plays loosely in the seats that `rivals` flags, in a row for each world.
-        """
+    def play_out(self) -> Array:
+        """Let the agent finish the hand in every world. Returns what the hand was worth to each seat."""
         while playing := np.count_nonzero(self.playing):
             if self._seats is None and playing < _WORTH_SHRINKING * (self.batch.size - _ROWS_AT_ONCE):
                 break
-            actions = self.choices() if rivals is None else self._loose_choices(rivals, step := step + 1)
-            self.step(BatchAction(actions, self.playing), play_forced=self._hands is None)
+            self.step(BatchAction(self.choices(), self.playing), play_forced=self._hands is None)
         scores = self.batch.hand_scores()
         worth = self.payoffs if scores is None else np.where(self.playing[:, None], 0.0, scores)
         if playing:  # the finished worlds would cost time at each step
             rest = self.take(rows := np.flatnonzero(self.playing))
-            worth[rows] += rest.play_out(None if rivals is None else rivals[rows], step)
+            worth[rows] += rest.play_out()
             self.decisions += rest.decisions
         return worth
-
-    def _loose_choices(self, rivals: Array, step: int) -> Array:
-        if not isinstance(agent := self.agent, RoundedAgent) or agent.samples:
-            return self.choices()
-        batch, actions, rows = self.batch, np.zeros(self.batch.size, np.int64), np.flatnonzero(self.playing)
-        asked, turns = distinct_turns(batch, rows, actions)
-        scored = joined_lists([agent.scored_actions(*self._seen(agent, part)) for part in in_parts(asked)])
-        loose, keys, chosen = rivals[rows, batch.to_act[rows]], batch._states["key"][rows], np.empty_like(rows)
-        choose_loosely(len(rows), turns, *scored, loose, keys, step, chosen)
-        actions[rows] = chosen
-        return actions
 
     def choices(self) -> Array:
         """The agent's action in each world whose hand goes on."""

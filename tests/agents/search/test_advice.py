@@ -233,4 +233,4 @@ def test_the_best_move_is_found_among_many_that_a_heuristic_does_not_rank():
     position = Table(PLAY, hands=["3456789TJQKA", "22BRAAA", "22KKKQQ"]).position()
     assert position.legal_moves().index("3456789TJQKA") > 20
     advice = {each.move: each for each in advise(position, lowest_but_no_pass, worlds=4)}
-    assert (advice["3456789TJQKA"].payoff, advice["3456789TJQKA"].win_rate) == (4, 1)  # out at once: a spring
+    assert (advice["3456789TJQKA"].cost, advice["3456789TJQKA"].win_rate) == (0, 1)  # it goes out at once

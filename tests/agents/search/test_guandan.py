@@ -3,7 +3,7 @@ from tabletalk import after
 
 from cardgym.agents import Search, advise, load_agent
 from cardgym.agents.review import review
-from cardgym.agents.search.beliefs import Belief, effective_size, weighted_worlds
+from cardgym.agents.search.beliefs import sample_weighted_worlds
 from cardgym.agents.search.variants import cheapest_variants
 from cardgym.envs import Table
 
@@ -48,8 +48,8 @@ def test_late_in_a_hand_the_weight_does_not_fall_on_a_few_worlds():
     table, planner = Table(PLAY, seed=4), load_agent("planner", PLAY)
     while len(table.log()) < 40:
         table.step(planner.act(table.observe(), table.mask()))
-    _, [weights] = weighted_worlds(planner, [Belief(table.position(), 0)], 64)
-    assert effective_size(weights) > 10
+    _, [sample] = sample_weighted_worlds(planner, [table.position()], [0], 64)
+    assert 1 / (sample.weights(64) ** 2).sum() > 10  # with the moves at their full weight, it is about 3
 
 
 def test_by_default_only_the_end_of_a_hand_is_searched():

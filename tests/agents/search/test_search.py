@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cardgym.agents import Pool, Search, evaluate, load_agent
-from cardgym.agents.search.beliefs import Belief, effective_size, weighted_worlds
+from cardgym.agents.search import beliefs
+from cardgym.agents.search.beliefs import Sample, sample_weighted_worlds
 from cardgym.agents.search.candidates import Candidate
 from cardgym.agents.search.distinct import distinct_turns
 from cardgym.agents.search.successive_halving import SuccessiveHalving, rounds_of
-from cardgym.agents.search.worlds import Worlds
 from cardgym.envs import ENV_IDS, InputError, Table
 
 CLIMB, PLAY = "ClimbCards-v0", "DouDizhuPlay-v0"
@@ -142,21 +142,33 @@ def test_worlds_are_weighed_by_the_others_moves():
     for move in ("5", "pass", "Q"):
         table.play(move)
     # Seat 2 holds the 3, the 4 or the K. Without the K, seat 1 had to pass; with it, `smallest` would not have.
-    with_king, with_another = (0.9 + 0.1 / 3) ** 0.9, (0.1 / 2 * (0.9 + 0.1 / 2)) ** 0.9
-    worlds, [weights] = weighted_worlds(load_agent("smallest", PLAY), [Belief(table.position(), 0)], 2000)
+    with_king, with_another = (0.9 + 0.1 / 3) ** 0.6, (0.1 / 2 * (0.9 + 0.1 / 2)) ** 0.6
+    worlds, [sample] = sample_weighted_worlds(load_agent("smallest", PLAY), [table.position()], [0], 2000)
     holds_king = worlds.batch.reveal()[:, 64 + "3456789TJQK".index("K")]
-    assert holds_king @ weights == pytest.approx(with_king / (with_king + 2 * with_another), abs=0.03)
+    assert holds_king @ sample.weights(2000) == pytest.approx(with_king / (with_king + 2 * with_another), abs=0.03)
 
 
 @pytest.mark.slow
-def test_the_fit_finds_worlds_that_explain_the_moves_better_than_uniform_ones():
+def test_guessing_finds_likelier_worlds_than_drawing_as_many(monkeypatch):
     table, planner = Table(PLAY, seed=1), load_agent("planner", PLAY)
     for _ in range(18):
         table.step(planner.act(table.observe(), table.mask()))
-    belief = Belief(table.position(), 0)
-    _, [weights] = weighted_worlds(planner, [belief], 256)
-    uniform, fitted = belief._logs
-    assert fitted.mean() > uniform.mean() + uniform.std() and effective_size(weights) > 256 / 3
+
+    def effective_worlds():
+        _, samples = sample_weighted_worlds(planner, [table.position()] * 6, range(6), 128)
+        return np.mean([1 / np.sum(sample.weights(128) ** 2) for sample in samples])
+
+    guessed = effective_worlds()
+    monkeypatch.setattr(beliefs, "_fit", lambda hidden, logs: np.zeros(hidden.shape[1], np.float32))
+    assert guessed > 1.3 * effective_worlds()
+
+
+def test_the_first_few_of_a_priority_sample_give_fair_means():
+    random, values = np.random.default_rng(0), np.linspace(0, 1, 200)
+    samples = [Sample.of(4 * values, random) for _ in range(300)]
+    for first in (30, 60):
+        estimate = np.mean([values[sample.rows(60)[:first]] @ sample.weights(first) for sample in samples])
+        assert estimate == pytest.approx(np.average(values, weights=np.exp(4 * values)), abs=0.01)
 
 
 def test_every_candidate_gets_its_value_and_the_searched_move_is_first():
@@ -165,21 +177,6 @@ def test_every_candidate_gets_its_value_and_the_searched_move_is_first():
     [values] = Search("smallest").values([position])
     assert values == {"BR": 4, "B": -2, "R": -2, "3": -2} and next(iter(values)) == Search("smallest").move(position)
     assert Search("smallest").values([Table(PLAY, hands=["3", "4", "5"]).position()]) == [{"3": 2}]
-
-
-def test_rivals_play_loosely_and_nobody_else_does():
-    agent, position = load_agent("pretrained", PLAY).for_playouts(), Table(PLAY, seed=0).position()
-    batch = position.sample(1, 0, dtype=np.int8).take(np.zeros(4000, int))
-    batch._states["key"] = np.arange(4000)
-    chances = agent.preferences(batch.obs[:1], batch.mask[:1])[0]
-    chances *= chances > 0.02 * chances.max()
-    rivals = np.zeros((4000, 3), bool)
-    rivals[1000:, 0] = True
-    actions = Worlds(agent, batch)._loose_choices(rivals, 1)
-    assert (actions[:1000] == chances.argmax()).all() and np.count_nonzero(chances) > 1
-    assert np.bincount(actions[1000:], minlength=len(chances)) / 3000 == pytest.approx(
-        chances / chances.sum(), abs=0.03
-    )
 
 
 def test_turns_are_the_same_only_if_all_their_numbers_are():
@@ -192,7 +189,7 @@ def test_turns_are_the_same_only_if_all_their_numbers_are():
 @pytest.mark.parametrize("worlds", [1, 2, 15, 16, 17, 33, 256, 8192])
 def test_the_rounds_use_each_world_once_and_leave_one_move(worlds):
     rounds = rounds_of(worlds)
-    assert sum(each.worlds for each in rounds) == worlds and min(each.worlds for each in rounds) > 0
+    assert [world for each in rounds for world in range(each.first, each.end)] == list(range(worlds))
     assert rounds[-1].survivors == 1
 
 
@@ -204,15 +201,15 @@ def test_the_rounds_use_each_world_once_and_leave_one_move(worlds):
 def test_the_agents_prior_decides_only_between_close_moves(rival, winner):
     halving = SuccessiveHalving([Candidate("favourite", [0], 1.0), Candidate("rival", [1], 1e-9)])
     halving.eliminate(np.array([[1, -1, 1, -1], rival]), np.full(4, 0.25), survivors=1)
-    assert halving.best.move == winner and len(halving.left) == 1
+    assert halving.best.move == winner and halving.is_decided
 
 
 def test_a_move_that_is_dropped_keeps_its_distance_and_a_close_one_goes_on():
     halving = SuccessiveHalving([Candidate(name, [0], 1 / 3) for name in ("best", "close", "bad")])
     noise = np.tile([1, -1], 50)
-    halving.eliminate(np.array([1 + noise, 0.9 - noise, -1 + noise]), np.ones(100), survivors=3)
+    halving.eliminate(np.array([1 + noise, 0.9 - noise, -1 + noise]), np.full(100, 1 / 100), survivors=3)
     assert halving.left.tolist() == [0, 1]
-    halving.eliminate(np.array([3 + noise, 2.9 - noise]), np.ones(100), survivors=1)
+    halving.eliminate(np.array([3 + noise, 2.9 - noise]), np.full(200, 1 / 200), survivors=1)
     assert halving.values.tolist() == pytest.approx([2, 1.9, 0])
     best, close, bad = halving.improved_probabilities()
     assert best > close > 0.05 and bad < 1e-6

@@ -1,4 +1,4 @@
-"""Hands that are taken up in the middle, and worlds that favour some cards."""
+"""Hands that are taken up in the middle."""
 
 import pickle
 from collections import Counter
@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from tabletalk import SEEDS, after, random_play
+from tabletalk import SEEDS, random_play
 
 from cardgym.envs import InputError, Position, Table
 from cardgym.envs.cards import show_cards
-from cardgym.envs.infostate.tilted import tilted_history
 
 PLAY, CLIMB = "DouDizhuPlay-v0", "ClimbCards-v0"
 NOW = {"seat": 1, "held": "4499KA2", "unseen": "3355TJQ2R", "cards_left": [4, 7, 5], "to_beat": (0, "88")}
@@ -111,17 +110,6 @@ def test_a_position_that_cannot_be_is_named(changes, cause):
 def test_an_endgame_that_cannot_be_is_named(arguments, cause):
     with pytest.raises(InputError, match=cause):
         Table.from_endgame(*arguments)
-
-
-def test_tilted_worlds_have_the_chances_that_the_tilt_gives():
-    """Of the six ways to split 4, 5, 6 and 7, three give seat 1 the 4. Each then counts e times as much."""
-    table, tilt = after(PLAY, ["3A", "45", "67"], "3", "pass", "pass"), np.zeros(128, np.float32)
-    tilt[1] = 1
-    batch, actions = tilted_history(table.position(), 4000, 0, tilt, np.int8)
-    for row in actions:
-        batch.step(row)
-    assert (batch.obs == table.observe()).all() and len(np.unique(batch.reveal(), axis=0)) == 6
-    assert batch.reveal()[:, 1].mean() == pytest.approx(np.e / (np.e + 1), abs=0.03)
 
 
 def test_under_forced_play_a_seat_that_has_passed_holds_nothing_higher():
