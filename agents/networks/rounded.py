@@ -1,4 +1,4 @@
-"""A layer in 16-bit integers, for a search's playouts, where speed counts for more than the last digits.
+"""A layer in 16-bit integers, for playouts and rollouts, where speed counts for more than the last digits.
 
 A row of inputs and each output's weights are scaled to one length. So no sum overflows (Cauchy-Schwarz).
 """

@@ -152,7 +152,8 @@ class SelfPlay(Trainer):
             steps.append(self.decide(tables))
         values = torch.stack([step.values for step in steps])
         gains = advantages(values, torch.stack(rewards), torch.stack(done), settings.gamma, settings.gae_lambda)
-        return [whole.thinned(settings.learn_share, tables.draws) for whole in map(Minibatch.of, steps, gains)]
+        # Each step is let go once it is thinned, so that the next minibatch can take its memory.
+        return [Minibatch.of(steps.pop(0), own).thinned(settings.learn_share, tables.draws) for own in gains]
 
     def update(self, progress: float) -> tuple[int, dict[str, float]]:
         settings, figures = self.settings, []
