@@ -48,6 +48,7 @@ nav:
       - training.md
       - evaluation.md
       - exploitability.md
+      - openspiel.md
       - search.md
       - language-models.md
       - douzero.md
@@ -62,6 +63,7 @@ nav:
       - games/highcard.md
       - games/niuniu.md
       - games/niuniubanker.md
+      - games/leduc.md
   - Figures:
       - results.md
       - models.md
