@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import tyro
 
 from cardgym.agents import Search, evaluate
+from cardgym.cli.output import with_interval
 from cardgym.envs import Position
 from cardgym.envs.cards import show_cards
 
@@ -28,7 +29,7 @@ def cards_now(position: Position) -> Position:
         held=show_cards(places[position.seat].cards),
         played=show_cards(card for move in log if move is not top for card in move.cards),
         cards_left=[len(place.cards) for place in places],
-        to_beat=(top.seat, top.text) if top else None,
+        to_beat=(top.seat, top.text) if top and top.text else None,
     )
 
 
@@ -46,8 +47,7 @@ class Forgetful:
 def main(args: Args) -> None:
     search = Search("pretrained", args.worlds)
     result = evaluate(Forgetful(search), ENV, opponents=search, deals=args.deals, seed=args.seed)
-    low, high = result.payoff_ci95
-    print(f"Without the history: {result.payoff:+.3f} [{low:+.3f}, {high:+.3f}] points a game")
+    print(f"Without the history: {with_interval(result.payoff, result.payoff_ci95, '+')} points a game")
 
 
 if __name__ == "__main__":
