@@ -14,7 +14,15 @@ from cardgym.envs.cards import NAMES, NO_CARD
 
 CLIMB = ("--env", "ClimbCards-v0", "--seed", 3)
 LANDLORD = ("--env", "DouDizhuPlay-v0", "--seed", 3)  # seat 0 holds 334467788 9TJ QQQ KKK 22
-CHINESE = {"pass": "不出", "bid": "叫", "bet": "下注", "fold": "弃牌", "call": "跟注", "compare": "比牌"}
+CHINESE = {
+    "pass": "不出",
+    "bid": "叫",
+    "bet": "下注",
+    "fold": "弃牌",
+    "call": "跟注",
+    "raise": "加注",
+    "compare": "比牌",
+}
 LARGEST = {
     "ClimbCards-v0": ["players=2", "hand_size=27"],
     "HighCard-v0": ["players=6", "chips=1000000"],
