@@ -18,13 +18,13 @@ WITH_A_MODEL = ["run-1-ppo-features", "run-1-ppo-muon", "run-1-a2c", "run-1-dqn"
 
 def assert_plays_as_it_did(spec, name):
     then = json.loads((STORED / name / "played.json").read_text())
-    batch, agent = TableBatch(then["env"], 8, seed=0), load_agent(spec, then["env"])
+    batch, agent = TableBatch(then["env"], 8, seed=0), load_agent(spec, then["env"], seed=0)
     for actions in then["actions"]:
         assert agent.act(batch.obs, batch.mask).tolist() == actions
         batch.step(actions)
 
 
-@pytest.mark.parametrize("name", ["run-1-ppo", "run-1-selfplay", "run-1-imitate", *WITH_A_MODEL])
+@pytest.mark.parametrize("name", ["run-1-ppo", "run-1-selfplay", "run-1-imitate", "run-1-equilibrium", *WITH_A_MODEL])
 def test_a_run_of_format_1_still_plays_the_same_and_resumes(tmp_path, name):
     run = Run(shutil.copytree(STORED / name, tmp_path / name))
     assert_plays_as_it_did(run, name)
