@@ -114,7 +114,7 @@ def main(args: Args) -> None:
     axes.set(title="Leduc poker", xlabel="minutes of one core", ylabel="NashConv", xlim=(0, None))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3, which="both")
-    axes.legend()
+    figure.legend(loc="outside right center")
     figure.savefig(args.folder / "leduc.png")
 
 

@@ -29,15 +29,16 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 @torch.no_grad()
 def _muon_step(
-    matrix: Tensor, state: dict[str, Tensor], rate: float, dtype: torch.dtype = torch.float32, kept: float = MOMENTUM
-) -> None:
+    matrix: Tensor, state: dict[str, Tensor], rate: float, dtype: torch.dtype = torch.float32, kept: float = MOMENTUM,
+    decay: float = DECAY,
+) -> None:  # fmt: skip
     if matrix.grad is None:  # frozen, or not used
         return
     if "momentum" not in state:
         state["momentum"] = torch.zeros_like(matrix)
     momentum = state["momentum"].lerp_(matrix.grad, 1 - kept)
     direction = orthogonalised(matrix.grad.lerp(momentum, kept).to(dtype))
-    matrix.mul_(1 - rate * DECAY)
+    matrix.mul_(1 - rate * decay)
     # Scaled so that a step is about as large as Adam's at the same rate.
     matrix.sub_(direction, alpha=rate * 0.2 * max(matrix.shape) ** 0.5)
 
@@ -45,15 +46,15 @@ def _muon_step(
 class Muon(torch.optim.Optimizer):
     """For hidden matrices alone. It orthogonalises in `dtype`."""
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float, dtype: torch.dtype, momentum: float) -> None:
-        super().__init__([{"params": list(matrices)}], {"lr": lr})
-        self.dtype, self.momentum = dtype, momentum
+    def __init__(self, matrices: Iterable[Tensor], dtype: torch.dtype, momentum: float, decay: float) -> None:
+        super().__init__([{"params": list(matrices)}], {"lr": 0.0})
+        self.dtype, self.momentum, self.decay = dtype, momentum, decay
 
     def step(self, closure: None = None, each: Map = map) -> None:  # type: ignore[override]
         """`each` may spread the matrices over threads."""
         for group in self.param_groups:
             states = [self.state[matrix] for matrix in group["params"]]
-            step = partial(_muon_step, rate=group["lr"], dtype=self.dtype, kept=self.momentum)
+            step = partial(_muon_step, rate=group["lr"], dtype=self.dtype, kept=self.momentum, decay=self.decay)
             list(each(step, group["params"], states))
 
 
@@ -73,11 +74,11 @@ class MuonAndAdam(torch.optim.Adam):
 
 def muon_and_adam(
     parameters: Sequence[Tensor], matrices: Sequence[Tensor], dtype: torch.dtype = torch.float32,
-    momentum: float = MOMENTUM,
+    momentum: float = MOMENTUM, decay: float = DECAY,
 ) -> tuple[Muon, torch.optim.Adam]:  # fmt: skip
     """Muon for these of the parameters, and Adam for the others. `set_rates` gives each its rate."""
     others = [parameter for parameter in parameters if all(parameter is not matrix for matrix in matrices)]
-    return Muon(matrices, 0.0, dtype, momentum), torch.optim.Adam(others, 0.0, (momentum, 0.999), fused=True)
+    return Muon(matrices, dtype, momentum, decay), torch.optim.Adam(others, 0.0, (momentum, 0.999), fused=True)
 
 
 def set_rates(optimisers: Sequence[torch.optim.Optimizer], rates: Sequence[float], share: float) -> None:

@@ -14,10 +14,10 @@ class EquilibriumSettings(NetworkSettings):
     learning_rate: Rate = 4e-3
     """Adam's learning rate at the start. The average's falls to 0, and the current policy's to half."""
     muon_rate: Rate = 0.025
-    """The same for the hidden matrices, which Muon trains."""
+    """The same for the hidden matrices, which Muon trains. The average takes a fifth of it."""
     entropy: Annotated[float, between(1e-6, 10)] = 0.05
     """The weight of the entropy bonus at the start."""
-    final_entropy: Annotated[float, between(1e-6, 10)] = 0.02
+    final_entropy: Annotated[float, between(1e-6, 10)] = 0.005
     """Its weight at the end. If only --entropy is given, this changes in proportion."""
     magnet: Weight = 0.5
     """The weight of the KL penalty toward a slowly moving copy of the policy."""
@@ -26,7 +26,7 @@ class EquilibriumSettings(NetworkSettings):
 
     @classmethod
     def defaults_for(cls, game: Game, chosen: Given) -> dict[str, object]:
-        return super().defaults_for(game, chosen) | {"steps": 100_000_000, "tables": 2048, "rollout": 4, "width": 64}
+        return super().defaults_for(game, chosen) | {"steps": 200_000_000, "tables": 4096, "rollout": 4, "width": 64}
 
     def implied(self, given: Given, usual: Self) -> dict[str, object]:
         final = {"final_entropy": self.entropy * usual.final_entropy / usual.entropy} if "entropy" in given else {}

@@ -33,6 +33,9 @@ MAGNET_SPEED = 0.05  # how far the slow copy moves toward the current policy in 
 MOMENTUM = 0.5  # more would lag, and in a game that widens the circles
 FINAL_RATE = 0.5  # of the current policy: with smaller steps, its circles grow too slow to be averaged
 BARRIER = 0.1  # of the entropy's weight: a log barrier, which keeps an action from dying out
+# The average sees each turn of the reservoir dozens of times. With smaller steps and a strong weight decay it does not
+# learn them by heart, and stays sound at the rare turns that a best response seeks out.
+AVERAGE_MUON_SHARE, AVERAGE_DECAY = 0.2, 0.3
 WARM_UP_STEPS = 30
 _LARGEST_WEIGHT = 30
 
@@ -59,7 +62,8 @@ class Equilibrium(Trainer):
         self.network.register_buffer("counts", self.counts)
         learning = [*self.current.parameters(), *self.rarity.parameters()]
         self.of_current = muon_and_adam(learning, self.current.hidden_matrices(), momentum=MOMENTUM)
-        self.of_average = muon_and_adam(list(self.average.parameters()), self.average.hidden_matrices())
+        averaging = list(self.average.parameters())
+        self.of_average = muon_and_adam(averaging, self.average.hidden_matrices(), decay=AVERAGE_DECAY)
         self.optimisers = (*self.of_current, *self.of_average)
         batch = TableBatch(
             game.id, settings.tables, self.seed, dtype=encoder.dtype, threads=settings.threads, **game.rules
@@ -88,7 +92,7 @@ class Equilibrium(Trainer):
             self.counts[0] += 1
             warm = min(1, int(self.counts[0]) / WARM_UP_STEPS)
             set_rates(self.of_current, rates, warm * FINAL_RATE**progress)
-            set_rates(self.of_average, rates, warm * (1 - progress))
+            set_rates(self.of_average, (AVERAGE_MUON_SHARE * rates[0], rates[1]), warm * (1 - progress))
             policy = self.current.agent(samples=True).for_playouts()
             assert isinstance(policy, TrainedAgent)
             policy.seed(int(self.random.integers(2**63)))

@@ -41,7 +41,7 @@ def test_an_agent_has_open_spiels_nash_conv(spec):
 
 
 def test_the_bundled_agent_is_near_an_equilibrium():
-    assert exploitability("pretrained", LEDUC).nash_conv < 0.1
+    assert exploitability("pretrained", LEDUC).nash_conv < 0.05
 
 
 def test_it_is_solved_though_its_observation_has_no_suits(tmp_path):
