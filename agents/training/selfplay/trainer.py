@@ -30,7 +30,7 @@ from .acting import RoundedActor
 from .minibatches import Minibatch, RolloutStep, advantages, explained_variance
 from .settings import SelfPlaySettings
 from .tables import Tables, TablesWithPool
-from .workers import shard_sizes, worker_threads
+from .workers import WorkerThreads, shard_sizes
 
 MAGNET_SPEED = 0.05  # how far the slow copy moves toward the policy in each update
 WARM_UP_STEPS = 24
@@ -83,7 +83,7 @@ class SelfPlay(Trainer):
                 game.id, size, seed, dtype=encoder.dtype, threads=threads, device=memory.device, **game.rules
             )
             self.shards.append(self._tables(batch, seed))
-        self.warm = False
+        self.workers, self.warm = WorkerThreads(len(self.shards), settings.threads), False
         self.actor: RoundedActor | None = None
         # Rounded layers take one thread, where torch would use all that a shard has.
         suits = self.device.type == "cpu" and settings.network == RESIDUAL and settings.threads == len(self.shards)
@@ -160,7 +160,7 @@ class SelfPlay(Trainer):
         set_rates(self.optimisers, (settings.muon_rate, settings.learning_rate), 1 - progress)
         if self.acts_rounded:
             self.actor = RoundedActor(self.policy, self.critic)
-        with worker_threads(len(self.shards), settings.threads) as each:
+        with self.workers.at_work() as each:
             self.policy.eval()  # a user's network may have dropout
             minibatches = list(zip(*each(self.play, self.shards), strict=True))
             self.warm = True

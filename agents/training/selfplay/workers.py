@@ -25,15 +25,20 @@ def shard_sizes(settings: SelfPlaySettings) -> list[int]:
     return [len(range(first, settings.tables, shards)) for first in range(shards)]
 
 
-@contextmanager
-def worker_threads(shards: int, threads: int) -> Iterator[Map]:
-    """Yields a `map` with a thread for each shard. Torch splits each shard's operations among the threads left over."""
-    if shards == 1:
-        yield map
-        return
-    torch.set_num_threads(threads // shards)  # a new thread takes this up when it first calls torch
-    try:
-        with ThreadPoolExecutor(shards) as executor:
-            yield executor.map
-    finally:
-        torch.set_num_threads(threads)
+class WorkerThreads:
+    """A thread for each shard. They last as long as this object: a new thread may not reuse an old one's memory."""
+
+    def __init__(self, shards: int, threads: int) -> None:
+        self._shards, self._threads, self._executor = shards, threads, ThreadPoolExecutor(shards)
+
+    @contextmanager
+    def at_work(self) -> Iterator[Map]:
+        """Yields a `map` over the threads. Torch splits each shard's operations among the threads left over."""
+        if self._shards == 1:
+            yield map
+            return
+        torch.set_num_threads(self._threads // self._shards)  # a new thread takes this up when it first calls torch
+        try:
+            yield self._executor.map
+        finally:
+            torch.set_num_threads(self._threads)

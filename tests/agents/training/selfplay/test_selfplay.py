@@ -117,7 +117,7 @@ def test_threads_learn_what_one_would_from_the_same_shares(monkeypatch):
     assert not np.array_equal(*(share.batch.obs for share in threaded.shards))
     with isolated_rng(torch.device("cpu"), 1):
         with monkeypatch.context() as patch:
-            patch.setattr(selfplay, "worker_threads", lambda *_: nullcontext(map))
+            patch.setattr(selfplay.WorkerThreads, "at_work", lambda *_: nullcontext(map))
             in_turn_figures = in_turn.update(0)
         assert threaded.update(0) == in_turn_figures
     np.testing.assert_equal(threaded.state(), in_turn.state())
