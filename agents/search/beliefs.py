@@ -7,10 +7,13 @@ bias.
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from cardgym.envs import Position
 from cardgym.envs.core.chance import seed_key
@@ -122,7 +125,9 @@ def _promising(
     """
     dtype = dtype_of(position.game)
     weighed = WEIGHED * count
-    guesses = position.sample(DRAWN * count, seed, dtype=dtype).reveal().astype(np.float32) @ fit
+    hidden = position.sample(DRAWN * count, seed, dtype=dtype).reveal()
+    with _one_blas_thread():
+        guesses = hidden.astype(np.float32) @ fit
     sample = Sample.of(guesses.astype(np.float64), random)
     rows = sample.rows(weighed)
     batch, actions = position.history(DRAWN * count, seed, dtype=dtype)
@@ -132,8 +137,17 @@ def _promising(
 def _fit(hidden: Array, logs: Array) -> Array:
     """Return the ridge regression coefficients of the log-likelihoods on the worlds' hidden cards."""
     centred = hidden - hidden.mean(axis=0)
-    spread = centred.T @ centred + _RIDGE * np.eye(hidden.shape[1])
-    return np.linalg.solve(spread, centred.T @ (logs - logs.mean())).astype(np.float32)
+    with _one_blas_thread():
+        spread = centred.T @ centred + _RIDGE * np.eye(hidden.shape[1])
+        return np.linalg.solve(spread, centred.T @ (logs - logs.mean())).astype(np.float32)
+
+
+def _one_blas_thread() -> AbstractContextManager[object]:
+    """Keep NumPy's matrix products on one thread. These are small, so more threads would only wait for a busy core."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+_thread_pools = cache(ThreadpoolController)  # finding the libraries takes longer than a product
 
 
 @RowKernel

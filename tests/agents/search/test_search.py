@@ -5,6 +5,7 @@ import pytest
 from agenttalk import LowestFirst
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from cardgym.agents import Pool, Search, evaluate, load_agent
 from cardgym.agents.search import beliefs
@@ -161,6 +162,17 @@ def test_guessing_finds_likelier_worlds_than_drawing_as_many(monkeypatch):
     guessed = effective_worlds()
     monkeypatch.setattr(beliefs, "_fit", lambda hidden, logs: np.zeros(hidden.shape[1], np.float32))
     assert guessed > 1.3 * effective_worlds()
+
+
+def test_the_regression_runs_on_one_blas_thread_and_leaves_the_callers_setting(monkeypatch):
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
+
+    during, solve = [], np.linalg.solve
+    monkeypatch.setattr(np.linalg, "solve", lambda *matrices: during.append(threads()) or solve(*matrices))
+    with threadpool_limits(2, user_api="blas"):
+        sample_weighted_worlds(load_agent("smallest", PLAY), [Table(PLAY, seed=0).position()], [0], 4)
+        assert (during, threads()) == ([{1}], {2})
 
 
 def test_the_first_few_of_a_priority_sample_give_fair_means():
