@@ -119,7 +119,7 @@ def agent_answers(spec: AgentSpec, game: Game) -> Answers:
             members = [agent_answers(member, game) for member in player.members]
             return _joined([constant_answers(tuple(player.weights)), *members])
         if isinstance(player, Search):
-            return _joined([constant_answers((player.worlds, player.late_only)), agent_answers(player.agent, game)])
+            return _joined([constant_answers(player.effort_in(game)), agent_answers(player.agent, game)])
         if isinstance(player, TextAgent):  # each answer would cost a call to a language model
             return constant_answers((player.name, player.lang, player.retries))
         is_network = isinstance(agent, TrainedAgent) or hasattr(spec, "predict")  # asking one changes nothing

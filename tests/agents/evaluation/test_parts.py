@@ -29,6 +29,7 @@ from cardgym.agents import (
     tournament,
 )
 from cardgym.envs import InputError, Table
+from cardgym.envs.kit import SearchDefaults
 
 C = "ClimbCards-v0"
 TESTS = Path(__file__).parents[2]
@@ -232,6 +233,15 @@ def test_a_changed_agent_is_refused_by_name_and_a_rewritten_one_is_not(wrap):
     evaluate(wrap(named_mine(lambda obs, mask: np.flatnonzero(mask)[0])), C, deals=3, out="match")
     with pytest.raises(InputError, match=r"mine.* has changed"):
         evaluate(wrap(named_mine(lambda obs, mask: np.flatnonzero(mask)[-1])), C, deals=3, out="match")
+
+
+def test_a_search_is_refused_once_its_game_declares_other_defaults(monkeypatch):
+    game = type(Table(C).game)
+    monkeypatch.setattr(game, "search_defaults", SearchDefaults(worlds=2))
+    evaluate("smallest+search", C, deals=1, out="match")
+    monkeypatch.setattr(game, "search_defaults", SearchDefaults(worlds=4))
+    with pytest.raises(InputError, match=r"smallest\+search.* has changed"):
+        evaluate("smallest+search", C, deals=2, out="match")
 
 
 def test_a_stored_agent_that_was_trained_on_is_refused():
