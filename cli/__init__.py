@@ -1,6 +1,7 @@
 """The `cardgym` command. Each subcommand is a module with a dataclass `Args` and a function `run`."""
 
 import importlib
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -58,6 +59,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """
     name, *flags = (sys.argv[1:] if argv is None else argv) or ["--help"]
     tolerate_any_encoding()
+    # By default torch's threads spin while they wait for each other, which stalls a run if another program has a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # torch reads it on import
     with warnings.catch_warnings(), redirect_stderr(BestEffortStream(sys.stderr)):
         warnings.showwarning = _show_warning
         try:

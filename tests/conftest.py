@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does: the other tests have a core too
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # onnxruntime reports usage by default
 
 settings.register_profile(

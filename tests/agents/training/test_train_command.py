@@ -188,3 +188,21 @@ def test_deal_prints_a_whole_deck_in_order(cli):
     assert all(pile == sorted(pile, key=rank) for pile in dealt)
     assert piles("--descending") == [pile[::-1] for pile in dealt]
     assert [len(pile) for pile in piles("--env", "Niuniu-v0", "--rule", "players=2")] == [5, 5]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("given", "expected"), [({}, "PASSIVE"), ({"OMP_WAIT_POLICY": "ACTIVE"}, "ACTIVE")])
+def test_torch_is_imported_with_threads_that_do_not_spin_unless_the_user_says_so(python, monkeypatch, given, expected):
+    monkeypatch.delenv("OMP_WAIT_POLICY")
+    code = """
+import os, sys
+
+def report(event, arguments):
+    if event == "import" and arguments[0] == "torch":
+        sys.exit(os.environ.get("OMP_WAIT_POLICY"))
+
+sys.addaudithook(report)
+from cardgym.cli import main
+main(["train", "--env", "ClimbCards-v0", "--steps", "1"])
+"""
+    assert python("-c", code, env=given).stderr.strip() == expected
