@@ -94,6 +94,7 @@ class DouDizhu(Game):
     ranks_only = True
     synonyms = SYNONYMS
     role_names: ClassVar[Sequence[str]] = ("landlord", "peasant", "no landlord")
+    search_defaults = SearchDefaults(worlds=256)  # its bundled networks are large, and a move should stay quick
 
     history: int | str = history_option(HISTORY)
 
@@ -300,7 +301,6 @@ class DouDizhuPlay(DouDizhu):
     page = PLAY_PAGE
     role_names = ("landlord", "peasant")
     metric_names: ClassVar = {"win_rate": "WP", "payoff": "ADP"}
-    search_defaults = SearchDefaults(worlds=256)  # its bundled networks are large, and a move should stay quick
 
     scoring: str = option(
         "points",

@@ -86,6 +86,7 @@ def test_a_rounded_layer_is_within_its_stated_error_at_every_width(width, zero_s
     assert np.linalg.norm(errors) < 0.002 * np.linalg.norm(exact)
 
 
+@pytest.mark.usefixtures("quick_reports")
 def test_a_widened_network_picks_the_same_moves_with_rounded_layers(tmp_path):
     still = {"tables": 4, "rollout": 1, "steps": 1, "muon_rate": 1e-9, "learning_rate": 1e-9, "threads": 1}
     agent = train("DouDizhu-v0", init="pretrained", width=1024, out=tmp_path / "wide", **still).agent

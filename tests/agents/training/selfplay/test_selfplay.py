@@ -63,10 +63,10 @@ def test_a_short_run_learns_and_can_start_the_other_dou_dizhu(tmp_path):
 
 
 def test_a_block_that_init_adds_learns(tmp_path):
-    run = train("DouDizhu-v0", init="pretrained", layers=3, tables=64, rollout=2, steps=128, out=tmp_path / "deep")
-    assert np.abs(run.agent.weights["blocks.2.weight"]).max(axis=1).min() > 1e-4
-    with pytest.raises(InputError, match="layers must be 3 or more"):
-        train("DouDizhu-v0", init=run, layers=2)
+    run = train("DouDizhu-v0", init="pretrained", layers=5, tables=64, rollout=2, steps=128, out=tmp_path / "deep")
+    assert np.abs(run.agent.weights["blocks.4.weight"]).max(axis=1).min() > 1e-4
+    with pytest.raises(InputError, match="layers must be 5 or more"):
+        train("DouDizhu-v0", init=run, layers=4)
 
 
 def test_a_width_below_that_of_pretrained_is_refused():
