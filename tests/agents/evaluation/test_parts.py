@@ -30,6 +30,7 @@ from cardgym.agents import (
 )
 from cardgym.envs import InputError, Table
 from cardgym.envs.kit import SearchDefaults
+from cardgym.envs.registry import game_class
 
 C = "ClimbCards-v0"
 TESTS = Path(__file__).parents[2]
@@ -236,7 +237,7 @@ def test_a_changed_agent_is_refused_by_name_and_a_rewritten_one_is_not(wrap):
 
 
 def test_a_search_is_refused_once_its_game_declares_other_defaults(monkeypatch):
-    game = type(Table(C).game)
+    game = game_class(C)
     monkeypatch.setattr(game, "search_defaults", SearchDefaults(worlds=2))
     evaluate("smallest+search", C, deals=1, out="match")
     monkeypatch.setattr(game, "search_defaults", SearchDefaults(worlds=4))
