@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cardgym.envs.games.doudizhu import combinations as c
-from cardgym.envs.games.doudizhu.rules import HISTORY, KICKER_BYTES, KIND_BYTE, LAYOUT, LENGTH_BYTE, RANK_BYTE
+from cardgym.envs.games.doudizhu.observation import LAYOUT
+from cardgym.envs.games.doudizhu.state import HISTORY, KICKER_BYTES, KIND_BYTE, LENGTH_BYTE, RANK_BYTE
 from cardgym.envs.jit.compiler import Array
 
 LANDLORD, AFTER_LANDLORD, BEFORE_LANDLORD = range(3)

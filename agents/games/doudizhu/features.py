@@ -6,7 +6,8 @@
 from cardgym.agents.features import ByAction, Features
 from cardgym.envs.games.doudizhu import combinations as c
 from cardgym.envs.games.doudizhu.combinations import row
-from cardgym.envs.games.doudizhu.rules import AT, HISTORY, KIND_BYTE, LAYOUT, RANK_BYTE
+from cardgym.envs.games.doudizhu.observation import AT, LAYOUT
+from cardgym.envs.games.doudizhu.state import HISTORY, KIND_BYTE, RANK_BYTE
 from cardgym.envs.jit.bits import count_bits, get_bits, highest_bit
 from cardgym.envs.jit.compiler import Array, RowKernel, kernel, whole
 from cardgym.envs.kit import held, without

@@ -6,7 +6,7 @@ import numpy as np
 
 from cardgym.agents.kinds.heuristic import CompiledHeuristic
 from cardgym.envs.games.doudizhu import combinations as c
-from cardgym.envs.games.doudizhu.rules import AT
+from cardgym.envs.games.doudizhu.observation import AT
 from cardgym.envs.jit.bits import count_legal, lowest_bit, mask_word, nth_legal
 from cardgym.envs.jit.compiler import Array, RowKernel, kernel
 from cardgym.envs.runner.players import CompiledPolicy

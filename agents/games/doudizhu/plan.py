@@ -6,7 +6,8 @@ every card set, body, seat and size that is used as an index or a shift is in ra
 
 from cardgym.envs.games.doudizhu import combinations as c
 from cardgym.envs.games.doudizhu.combinations import row
-from cardgym.envs.games.doudizhu.rules import AT, KIND_BYTE, LENGTH_BYTE, RANK_BYTE
+from cardgym.envs.games.doudizhu.observation import AT
+from cardgym.envs.games.doudizhu.state import KIND_BYTE, LENGTH_BYTE, RANK_BYTE
 from cardgym.envs.jit.bits import count_bits, get_bits, highest_bit, lowest_bit
 from cardgym.envs.jit.compiler import Array, kernel, subroutine, whole
 from cardgym.envs.kit import EVERY_COPY, held, without

@@ -50,7 +50,9 @@ from .notation import (
     show_ranks,
     spell_out_rocket,
 )
-from .rules import BOTTOM, HIDDEN_LAYOUT, HISTORY, KERNELS, LAYOUT, LONGEST_HAND, ONE_PASS, STATE, layout_with_history
+from .observation import HIDDEN_LAYOUT, LAYOUT, layout_with_history
+from .rules import KERNELS
+from .state import BOTTOM, HISTORY, LONGEST_HAND, ONE_PASS, STATE
 from .words import KIND_NAMES, PAGE, PLAY_PAGE, ROLES, SYNONYMS
 
 _ORDER = {card: 64 * rank + card for card, rank in RANK_OF.items()}

@@ -12,25 +12,17 @@ from ...kit import (
     NOBODY,
     OVER,
     Array,
-    Field,
     Kernels,
-    Layout,
     Rules,
     State,
     add_bits,
-    clear,
     count_bits,
     difference,
     held,
     kernel,
     mix,
     plus,
-    put_32_bits,
     put_bits,
-    put_bytes,
-    put_four_words,
-    state_dtype,
-    subroutine,
     union,
     whole,
     without,
@@ -38,77 +30,10 @@ from ...kit import (
 from . import combinations as c
 from .combinations import row
 from .notation import RANK_OF
+from .observation import observe, reveal
+from .state import BOTTOM, HISTORY, KICKER_BYTES, ONE_PASS, after, body_word
 
-BOTTOM = 51  # the bottom's index in the deck. Three more places follow, for a landlord's 18th to 20th hidden cards
-HISTORY = 15  # how many moves the observation shows by default
-LONGEST_HAND = 52 + 51 * 2  # in moves: at most 52 plays, and two passes after each but the last
-ONE_PASS = 512  # an entry of `state.log` is `action + ONE_PASS * passes`, with the passes that followed the action
-
-# A move is packed into the eight bytes of one integer, in the order in which the observation shows them.
-KIND_BYTE, RANK_BYTE, LENGTH_BYTE, KICKER_BYTES = range(4)
-_MOVE_HIGH = (15, 15, 12, 15, 15, 15, 15, 15)
-
-STATE = state_dtype(
-    landlord=np.int8,
-    bid=np.int8,
-    passes=np.int8,
-    bombs=np.int8,
-    top_seat=np.int8,
-    kickers_left=np.int8,
-    top=np.int16,  # the body to beat, as an action; PASS when the seat to act leads
-    body=np.int16,  # of the half-made move
-    plays=(np.int8, 3),
-    bids=(np.int8, 3),  # for each seat, a bit for each bid that it made
-    hands=(np.int64, 3),
-    played=(np.int64, 3),
-    in_hands=np.int64,  # the card set of all the cards that are not played yet
-    bottom=np.int64,
-    spare=np.int64,  # the card set of the kickers that the half-made move can still take
-    top_move=np.int64,
-    half_move=np.int64,
-    history=(np.int64, HISTORY),
-    # Kept only if the observation shows more than HISTORY moves: every body and kicker of the hand, in order.
-    log=(np.int16, 60),  # one for each card, and up to 6 for the move to beat of a hand that is resumed
-    logged=np.int8,
-)
-
-LAYOUT = Layout(
-    Field("hand", (4, 15), "own cards"),
-    Field("unseen", (4, 15), "the cards in the other two hands, and the bottom until it is shown"),
-    Field("played", (3, 4, 15), "the cards that each seat has played"),
-    Field("bottom", (4, 15), "the bottom, once it is shown"),
-    Field("top_kind", 14, "the kind of the move to beat, one-hot; zeros when leading"),
-    Field("top_rank", 15, "the lowest rank of its body, as a thermometer"),
-    Field("top_seat", 3, "who played it"),
-    Field("landlord", 3, "the landlord; zeros during the auction"),
-    Field("role", 3, "own role: landlord, the peasant after it, the peasant before it"),
-    Field("seat", 3, "own seat number"),
-    Field("to_act", 3, "the seat to act"),
-    Field("bids", (3, 3), "for each seat, whether it has bid 1, 2 and 3"),
-    Field("cards_left", 3, "how many cards each seat holds", 20),
-    Field("plays", 3, "how often each seat has played cards", 20),
-    Field("bombs", 1, "bombs and rockets played", 14),
-    Field("kickers_left", 1, "kickers still to name in the half-made move", 5),
-    Field("top_move", 8, "the move to beat", _MOVE_HIGH),
-    Field("half_move", 8, "the half-made move", _MOVE_HIGH),
-    Field("history", (HISTORY, 8), "the last 15 moves of the play, the latest first", _MOVE_HIGH),
-)
-HIDDEN_LAYOUT = Layout(Field("hands", (2, 4, 16), "the next two seats' cards; the last column is always 0"))
-AT = LAYOUT.at
-_TWO_ROWS = 0x7FFF_0000_7FFF
 _RANK_OF = np.array([RANK_OF[card] for card in range(54)], np.int8)
-
-
-def layout_with_history(moves: int) -> Layout:
-    """Return the observation's layout when `history`, its last field, shows this many moves."""
-    history = Field("history", (moves, 8), f"the last {moves} moves of the play, the latest first", _MOVE_HIGH)
-    return Layout(*LAYOUT.fields[:-1], history)
-
-
-@kernel
-def after(seat: int) -> int:
-    """Return the next seat. It uses a lookup table packed in bits, because a branch would often be mispredicted."""
-    return (0b00_10_01 >> (2 * seat)) & 3
 
 
 @kernel
@@ -257,12 +182,6 @@ def lay_down(state: State, ranks: int, copies: int) -> None:
 
 
 @kernel
-def body_word(body: int) -> int:
-    """Return a packed move (eight bytes in one integer) that has this body and no kickers yet."""
-    return c.KIND[body] | ((c.RANK[body] + 1) << (8 * RANK_BYTE)) | (c.LENGTH[body] << (8 * LENGTH_BYTE))
-
-
-@kernel
 def begin_move(state: State, body: int) -> None:
     """Play a move's body (its cards without the kickers), and compute which kickers can follow."""
     kind = c.KIND[body]
@@ -309,88 +228,6 @@ def payoffs(state: State, rules: Rules, out: Array) -> None:
     stake = state.bid << doublings
     for seat in range(3):
         out[seat] += (2 if seat == landlord else -1) * (stake if won else -stake)
-
-
-@kernel
-def put_cards(obs: Array, at: int, cards: int) -> None:
-    """Write a card set to the observation, as 4 rows of 15."""
-    rows = (cards & _TWO_ROWS) | ((cards >> 1) & (_TWO_ROWS << 15))  # two rows of 15 in each half
-    put_32_bits(obs, at, rows)
-    put_32_bits(obs, at + 30, rows >> 32)
-
-
-@kernel
-def seat_bit(seat: int, other: int) -> int:
-    """Return `other` as a one-hot of three bits, counted from `seat`; or 0 if `other` is `NOBODY`."""
-    return ((0b1001 << (other & 3)) >> seat) & (7 * (other >= 0))
-
-
-@kernel
-def observe(state: State, rules: Rules, seat: int, obs: Array) -> None:
-    """Write a seat's observation.
-
-    Fields must be written in order: `put_bits` always writes 16 numbers, so it overwrites the start of the field after
-    a shorter one.
-    """
-    second = after(seat)
-    third = after(after(seat))
-    put_cards(obs, AT.hand, state.hands[seat])
-    put_cards(obs, AT.unseen, difference(state.in_hands, state.hands[seat]))
-    put_cards(obs, AT.played, state.played[seat])
-    put_cards(obs, AT.played + 60, state.played[second])
-    put_cards(obs, AT.played + 120, state.played[third])
-    landlord = state.landlord
-    top = state.top_move
-    put_cards(obs, AT.bottom, state.bottom * (landlord != NOBODY))
-    top_rank = row(0, (top >> (8 * RANK_BYTE)) & 0xFF)
-    put_32_bits(obs, AT.top_kind, ((1 << (top & 0xFF)) >> 1) | (top_rank << (AT.top_rank - AT.top_kind)))
-    seats = seat_bit(seat, state.top_seat) * (top != 0)
-    seats |= seat_bit(seat, landlord) << (AT.landlord - AT.top_seat)
-    seats |= (seat_bit(landlord & 3, seat) * (landlord != NOBODY)) << (AT.role - AT.top_seat)
-    seats |= (1 << seat) << (AT.seat - AT.top_seat)
-    seats |= seat_bit(seat, state.to_act) << (AT.to_act - AT.top_seat)
-    bids = state.bids[seat] | (state.bids[second] << 3) | (state.bids[third] << 6)
-    put_32_bits(obs, AT.top_seat, seats | (bids << (AT.bids - AT.top_seat)))
-    for offset, other in ((0, whole(seat)), (1, second), (2, third)):
-        obs[AT.cards_left + offset] = count_bits(state.hands[other])
-        obs[AT.plays + offset] = state.plays[other]
-    obs[AT.bombs] = state.bombs
-    obs[AT.kickers_left] = state.kickers_left
-    put_bytes(obs, AT.top_move, top)
-    put_bytes(obs, AT.half_move, state.half_move)
-    for age in (0, 4, 8, HISTORY - 4):
-        put_four_words(obs, AT.history + 8 * age, state.history, age)
-    if rules.history > HISTORY:
-        observe_long_history(state, rules.history, obs)
-
-
-@subroutine
-def observe_long_history(state: State, moves: int, obs: Array) -> None:
-    """Write the last `moves` moves from `state.log`, which is read backwards: a move's kickers come before its body."""
-    clear(obs[AT.history :])
-    last = state.logged - 1
-    if state.kickers_left:  # leave out the half-made move
-        last -= 1 + c.KICKERS[c.KIND[state.body]] * c.LENGTH[state.body] - state.kickers_left
-    age = kickers = 0
-    for entry in range(last, -1, -1):
-        passes, action = divmod(whole(state.log[entry]), ONE_PASS)
-        for _ in range(min(passes, moves - age)):
-            obs[AT.history + 8 * age + KIND_BYTE] = c.PASSED
-            age += 1
-        if action >= c.FIRST_KICKER:
-            kickers = (kickers << 8) | (action - c.FIRST_KICKER + 1)
-        elif age < moves:
-            put_bytes(obs, AT.history + 8 * age, body_word(action) | (kickers << (8 * KICKER_BYTES)))
-            age += 1
-            kickers = 0
-
-
-@kernel
-def reveal(state: State, rules: Rules, seat: int, out: Array) -> None:
-    """Write the next two seats' hands, each as 4 rows of 16."""
-    for copies in range(4):
-        put_bits(out, 16 * copies, state.hands[after(seat)] >> (16 * copies))
-        put_bits(out, 64 + 16 * copies, state.hands[after(after(seat))] >> (16 * copies))
 
 
 @kernel
