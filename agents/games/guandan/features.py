@@ -1,4 +1,4 @@
-"""Guandan's features: of the position, of each legal action, and of the hidden hands for the critic.
+"""Guandan's features: of the position, and of each legal action.
 
 `feature_layouts` describes each field. Conditions are joined with `&` in place of `and`, which would be a branch.
 """
@@ -9,15 +9,15 @@ from cardgym.envs.games.guandan.observation import AT, KIND_BYTE, LAYOUT, MOVE_B
 from cardgym.envs.games.guandan.picking import count_at
 from cardgym.envs.games.guandan.state import HISTORY
 from cardgym.envs.jit.bits import count_bits, get_bits, lowest_bit, put_bytes
-from cardgym.envs.jit.compiler import Array, RowKernel, kernel, subroutine
+from cardgym.envs.jit.compiler import Array, RowKernel, kernel
 from cardgym.envs.jit.stack import stack_floats, stack_integers
 
-from ..feature_fields import Span, clip, part, put_flags, put_number, put_thermometer, spans_of
-from .feature_layouts import ACTION, HAND_SUMMARY, POSITION, PRIVILEGED
+from ..feature_fields import clip, part, put_flags, put_number, put_thermometer, spans_of
+from .critic_features import describe_privileged
+from .feature_codes import put_chance, put_held, put_price
+from .feature_layouts import ACTION, POSITION, PRIVILEGED
 from .hands import (
     EVERY_RANK,
-    Hand,
-    Play,
     as_ranks,
     at_least,
     by_strength,
@@ -25,7 +25,6 @@ from .hands import (
     height,
     highest_rank,
     is_bomb,
-    one_hot_index,
     play_at,
     rank_at,
     read_hand,
@@ -33,7 +32,7 @@ from .hands import (
     total,
     with_wilds,
 )
-from .odds import HIGHER_SIZE, odds_of
+from .odds import HIGHER_SIZE
 from .outlook import (
     MOST_ACTIONS,
     PARTNER,
@@ -48,34 +47,15 @@ from .outlook import (
     plan_of,
     put_hand_after,
     situation_of,
-    top_of,
 )
 from .planner import score_of
-from .prices import MOVE, prices_of
+from .prices import MOVE
 from .split import BATCH_SIZE, Split, find_splits, put_hand
 from .weights import PRICING, WEIGHTS
 
-OF_POSITION, OF_ACTION, OF_HAND, OF_PRIVILEGED = map(spans_of, (POSITION, ACTION, HAND_SUMMARY, PRIVILEGED))
-_SUMMARY_SIZE = HAND_SUMMARY.size
+OF_POSITION, OF_ACTION = map(spans_of, (POSITION, ACTION))
 _BELOW_JACK = (1 << (4 * (c.TEN + 1))) - 1
 _EIGHT_ONES = 0x0101_0101_0101_0101  # as bytes
-
-
-@kernel
-def put_held(out: Array, field: Span, counts: int, copies: int) -> None:
-    """Write a flag for each rank with at least `copies` cards."""
-    put_flags(out, field, as_ranks(at_least(counts, copies)))
-
-
-@kernel
-def put_chance(out: Array, field: Span, chance: float) -> None:
-    """Write a probability as a thermometer code (ones followed by zeros), which is all ones from 0.97 on."""
-    put_thermometer(out, field, int(chance * field[1] + 0.03 * field[1]))
-
-
-@kernel
-def put_price(out: Array, field: Span, plan: Plan) -> None:
-    put_thermometer(out, field, (plan.split.price + 2 * MOVE) * 2 // MOVE)
 
 
 @kernel
@@ -348,52 +328,6 @@ def compare_actions(i: int, starts: Array, scores: Array, action_features: Array
             planned = legal
             best = scores[legal]
     put_scores(starts[i], starts[i + 1], planned, best, action_features)
-
-
-@kernel
-def summarise(hand: Hand, plan: Plan, top: Play, level: int, out: Array) -> None:
-    """Write the features that summarise one hand to `out`, in the layout `HAND_SUMMARY`."""
-    put_thermometer(out, OF_HAND.wilds, hand.wilds)
-    put_thermometer(out, OF_HAND.moves, plan.moves)
-    put_thermometer(out, OF_HAND.bombs, plan.bombs)
-    put_thermometer(out, OF_HAND.losers, int(plan.losers + 0.5))
-    put_price(out, OF_HAND.price, plan)
-    same_size = at_least(by_strength(with_wilds(hand, level), level), clip(top.kind, 1, 3))
-    has_higher = same_size >> (4 * height(top, level) + 4) != 0
-    put_number(out, OF_HAND.beats_top, (top.kind >= c.SINGLE) & (top.kind <= c.FULL_HOUSE) & has_higher)
-
-
-@subroutine
-def plans_against(hand: Hand, partner: Hand, opponent: Hand, other_opponent: Hand, level: int) -> tuple[Plan, Plan]:
-    """Return the cheapest splits of two partners' hands into moves, priced against the opponents' true cards."""
-    cards, other_cards = with_wilds(opponent, level), with_wilds(other_opponent, level)
-    odds = odds_of(level, cards + other_cards, total(cards), total(other_cards), stack_floats(HIGHER_SIZE))
-    prices = prices_of(odds, PRICING)
-    batch = stack_integers(BATCH_SIZE)
-    put_hand(batch, 0, hand)
-    put_hand(batch, 1, partner)
-    find_splits(batch, 2, prices)
-    return plan_in(batch, 0, prices), plan_in(batch, 1, prices)
-
-
-@RowKernel
-def describe_privileged(i: int, obs: Array, hidden: Array, privileged: Array, roles: Array) -> None:
-    level = one_hot_index(obs[i], AT.level, 13)
-    top = top_of(obs[i])
-    out = privileged[i]
-    hands = (
-        read_hand(obs[i], AT.hand, level),
-        read_hand(hidden[i], 0, level),
-        read_hand(hidden[i], c.CARDS, level),
-        read_hand(hidden[i], 2 * c.CARDS, level),
-    )
-    for number in range(12):
-        counts = by_strength(hands[1 + (number >> 2)].counts, level)
-        put_held(out, part(OF_PRIVILEGED.hands, number, 12), counts, 1 + (number & 3))
-    plan_0, plan_2 = plans_against(hands[0], hands[2], hands[1], hands[3], level)
-    plan_1, plan_3 = plans_against(hands[1], hands[3], hands[0], hands[2], level)
-    for seat, plan in enumerate((plan_0, plan_1, plan_2, plan_3)):
-        summarise(hands[seat], plan, top, level, out[OF_PRIVILEGED.summaries[0] + _SUMMARY_SIZE * seat :])
 
 
 BY_ACTION = ByAction(
