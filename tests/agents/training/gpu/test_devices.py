@@ -190,8 +190,9 @@ def test_every_kernel_is_launched_as_a_cubin(env_id, monkeypatch, tmp_path):
     monkeypatch.setattr(action_scores, "runs_on_a_gpu", lambda tensor: True)
     trainer.update(0)
     trainer.shards[0].batch.observe(0)
-    if trainer.encoder.sizes.features:
+    if features := trainer.encoder.sizes.features:  # a GPU launches the kernels of `by_action` in place of `describe`
         described_by_action(trainer.encoder, trainer.shards[0].batch)
+        calls = {launch: arguments for launch, arguments in calls.items() if launch[0] is not features.describe}
     assert {"deal", "step", "observe", "reveal"} <= {kernel.row.py_func.__name__ for kernel, _ in calls}
 
     cuda, runtime, launches = gpu.load_cuda(), MagicMock(), MagicMock()
