@@ -3,14 +3,13 @@
 import dataclasses
 import re
 from pathlib import Path
-from unittest import mock
 
-import gymnasium as gym
 import numpy as np
 import pytest
+from registries import temporary_games
 
 from cardgym.agents.registry import heuristic_names
-from cardgym.envs import ENV_IDS, registry
+from cardgym.envs import ENV_IDS
 from cardgym.envs.registry import load_game
 
 ROOT = Path(__file__).parents[1]
@@ -33,7 +32,7 @@ def prose(page):
 def test_the_python_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
-    with mock.patch.dict(registry._GAMES), mock.patch.dict(gym.registry):  # a page may register a game
+    with temporary_games():  # a page may register a game
         for block in PYTHON.finditer(PAGES[page]):
             above = "\n" * PAGES[page].count("\n", 0, block.start(1))  # a traceback then has the page's line numbers
             exec(compile(above + block[1], ROOT / page, "exec"), namespace)

@@ -11,6 +11,7 @@ from unittest import mock
 import gymnasium as gym
 import numpy as np
 import pytest
+from registries import temporary_games
 from tabletalk import after, random_play
 
 from cardgym.agents import Search, advise, evaluate, solve_endgame
@@ -78,7 +79,7 @@ def in_disguise(env_id):
 
 @pytest.fixture(scope="module")
 def disguises():
-    with mock.patch.dict(registry._GAMES), mock.patch.dict(gym.registry):
+    with temporary_games():
         yield {env_id: in_disguise(env_id) for env_id in IDS}
 
 

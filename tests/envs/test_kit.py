@@ -11,6 +11,7 @@ from types import ModuleType
 import gymnasium as gym
 import numpy as np
 import pytest
+from registries import temporary_games
 
 from cardgym.agents import registry as agents_registry
 from cardgym.envs import (
@@ -37,7 +38,6 @@ NUMBERS = count()
 @pytest.fixture
 def kuhn(tmp_path, monkeypatch):
     """Register the example as `Planted-v0`, with some of its text replaced."""
-    monkeypatch.setattr(registry, "_GAMES", dict(registry._GAMES))
     monkeypatch.setattr(agents_registry, "_REGISTERED", dict(agents_registry._REGISTERED))
 
     def load(*changes):
@@ -50,8 +50,8 @@ def kuhn(tmp_path, monkeypatch):
         exec(compile(source, path, "exec"), vars(module))
         return module
 
-    yield load
-    gym.registry.pop("Planted-v0", None)
+    with temporary_games():
+        yield load
 
 
 def test_a_registered_game_keeps_the_contract_and_works_in_gymnasium(kuhn):

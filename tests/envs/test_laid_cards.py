@@ -4,12 +4,12 @@ import pickle
 from collections import Counter
 from dataclasses import dataclass
 
-import gymnasium as gym
 import numpy as np
 import pytest
+from registries import temporary_games
 from tabletalk import after, random_play
 
-from cardgym.envs import IllegalMove, InputError, Position, Table, TableBatch, aec_env, check_game, register, registry
+from cardgym.envs import IllegalMove, InputError, Position, Table, TableBatch, aec_env, check_game, register
 from cardgym.envs.cards import show_cards
 from cardgym.envs.kit import (
     FULL_DECK,
@@ -106,13 +106,10 @@ class Ranks(Swap):
 
 
 @pytest.fixture(autouse=True)
-def games(monkeypatch):
-    monkeypatch.setattr(registry, "_GAMES", dict(registry._GAMES))
-    before = set(gym.registry)
-    register(Swap), register(Ranks)
-    yield
-    for env_id in set(gym.registry) - before:
-        del gym.registry[env_id]
+def games():
+    with temporary_games():
+        register(Swap), register(Ranks)
+        yield
 
 
 TWO_DECKS = f"{FULL_DECK} {FULL_DECK}"

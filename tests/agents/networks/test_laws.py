@@ -1,12 +1,11 @@
 """What must hold for the network of every algorithm."""
 
 from dataclasses import dataclass, replace
-from unittest import mock
 
-import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from registries import temporary_games
 from torch import nn
 
 from cardgym.agents import load_agent, make_policy
@@ -17,7 +16,7 @@ from cardgym.agents.training.algorithms import algorithm_named
 from cardgym.agents.training.common.starting import Start, start_of
 from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.isolated_rng import seed_generators
-from cardgym.envs import ENV_IDS, InputError, TableBatch, register, registry
+from cardgym.envs import ENV_IDS, InputError, TableBatch, register
 from cardgym.envs.games.leduc import Leduc
 from cardgym.envs.games.leduc.rules import KERNELS, observe
 from cardgym.envs.kit import Field, Layout, kernel, option
@@ -101,7 +100,7 @@ class LeducWithStack(Leduc):
 
 @pytest.fixture
 def with_stack():
-    with mock.patch.dict(registry._GAMES), mock.patch.dict(gym.registry):
+    with temporary_games():
         register(LeducWithStack)
         yield
 
