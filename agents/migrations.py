@@ -13,7 +13,7 @@ _VALUES_BEFORE_THE_SETTING_EXISTED: dict[str, Json] = {
     "ppo": _PLAIN_NETWORK | {"optimiser": "adam"},
     "dqn": _PLAIN_NETWORK | {"optimiser": "adam"},
     "a2c": _PLAIN_NETWORK,
-    "selfplay": {"learn_share": 1.0},
+    "selfplay": {"learn_share": 1.0, "centre_inputs": False},
 }
 
 

@@ -124,6 +124,12 @@ class Policy(nn.Module):
         # A layer may share its matrix with another, or compute it from other parameters.
         return list(dict.fromkeys(layer.weight for layer in layers if isinstance(layer.weight, nn.Parameter)))
 
+    def hidden_biases(self) -> dict[nn.Linear, Tensor]:
+        """Return the biases of the layers of `hidden_matrices`, for those that are plain `nn.Linear`s with a bias."""
+        matrices = set(self.hidden_matrices())
+        layers = [module for module in self.modules() if type(module) is nn.Linear and module.weight in matrices]
+        return {layer: layer.bias for layer in layers if isinstance(layer.bias, nn.Parameter)}
+
     def frozen_copy(self) -> Self:
         """Return a copy in evaluation mode that takes no gradients."""
         shared = {id(each): each for each in (self.game, self.encoder.sizes, self.encoder.sizes.features)}

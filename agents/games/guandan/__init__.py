@@ -27,7 +27,15 @@ _PPO = {
     "entropy": 0.03,
     "final_entropy": 0.01,
 }
-_SELFPLAY = {"reward_scale": 0.4, "steps": 50_000_000, "tables": 4096, "rollout": 32, "learn_share": 0.3, "threads": 2}
+_SELFPLAY = {
+    "reward_scale": 0.4,
+    "steps": 50_000_000,
+    "tables": 4096,
+    "rollout": 32,
+    "learn_share": 0.3,
+    "centre_inputs": True,  # without it, most of the network's units die
+    "threads": 2,
+}
 
 
 def defaults(game: Game, device: str) -> SettingsByAlgo:

@@ -63,6 +63,8 @@ class SelfPlaySettings(ShardedSettings, OnPolicySettings):
     """The weight of the KL penalty toward a slowly moving copy of the policy."""
     barrier: Weight = 0.0
     """The weight of a log barrier, which keeps every legal action's probability above 0."""
+    centre_inputs: bool = False
+    """Step each hidden layer as if its inputs had the mean 0. That keeps ReLUs alive if the inputs are mostly flags."""
 
     @property
     def critic_units(self) -> int:

@@ -26,6 +26,7 @@ from ...networks.legal_actions import score_actions
 from ...networks.policy import Policy, new_policy
 from ...networks.turns import Turns, as_tensor
 from ...networks.weights import as_arrays, load_what_fits, under
+from ..centring import CentredLayer, centred
 from ..common.pools import OwnSnapshots, draws_snapshots, pool_with
 from ..common.starting import Start
 from ..distributed import Distributed
@@ -123,6 +124,7 @@ class ShardedTrainer(Trainer):
         self.shards = list(map(self._new_tables, tables, seeds))
         self._executor = ThreadPoolExecutor(len(tables))  # kept, as a new thread may not reuse an old one's memory
         self._is_warm = False
+        self.centred_layers: list[CentredLayer] = []
         # Rounded layers use one thread, where torch would use all of the shard's.
         self.acts_rounded = self.device.type == "cpu" and self._threads_per_shard == 1 and not self.in_bfloat16
 
@@ -227,6 +229,7 @@ class ShardedTrainer(Trainer):
         for parameters in self._clipped_together:
             nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM)
         muon, adam = self.optimisers
-        muon.step(each=each)
-        adam.step()
+        with centred(self.centred_layers):
+            muon.step(each=each)
+            adam.step()
         return torch.stack(metrics).sum(0)

@@ -21,6 +21,7 @@ from ...networks.policy import Policy, in_layer_dtype
 from ...networks.turns import Turns, as_tensor, select_rows
 from ...priority_sampling import priority_sample
 from ...runs.metrics import MEASURES
+from ..centring import with_input_means
 from ..common.starting import Start
 from ..muon import set_rates
 from .settings import SelfPlaySettings
@@ -28,6 +29,7 @@ from .shards import RoundedPolicy, ShardedTrainer
 from .tables import Tables
 
 MAGNET_SPEED = 0.05  # the fraction of the way that the magnet moves toward the policy in each update
+STEPS_PER_MEASUREMENT = 8  # the means of the layers' inputs come from one in this many steps of a rollout
 METRICS = ("loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
 
 
@@ -57,6 +59,7 @@ class SelfPlay(ShardedTrainer):
         self.critic = Critic(self.policy, width=settings.critic_units)
         self.magnet = self.policy.frozen_copy() if settings.magnet else None
         self.actor: RoundedActor | None = None
+        self._hidden_biases = self.policy.hidden_biases() | self.critic.hidden_biases()
         self._has_extra_losses = type(self).extra_losses is not SelfPlay.extra_losses
         self._extra_names: list[str] | None = None
         self.encoder.keeps_obs |= self._has_extra_losses
@@ -98,6 +101,8 @@ class SelfPlay(ShardedTrainer):
         metrics = []
         with self.threads() as each:
             minibatches = list(zip(*self.play_every_shard(self.play, each), strict=True))
+            if settings.centre_inputs:
+                self._measure_input_means([parts[0] for parts in minibatches[::STEPS_PER_MEASUREMENT]])
             for _ in range(settings.epochs):
                 order = torch.randperm(settings.rollout, generator=self.shards[0].draws, device=self.device)
                 metrics += [self.descend(losses, minibatches[t], each) for t in order.tolist()]
@@ -199,6 +204,16 @@ class SelfPlay(ShardedTrainer):
                 advice = "" if self.policy.trunk_size else ". Its trunk is None: let the policy return (scores, trunk)"
                 raise InputError(f"extra_losses raised {type(error).__name__}: {error}{advice}") from error
 
+    def _measure_input_means(self, minibatches: Sequence["Minibatch"]) -> None:
+        """Centre the steps of the hidden layers on the means of their inputs in these minibatches."""
+
+        def forward() -> None:
+            for minibatch in minibatches:
+                self.forward(minibatch.turns, minibatch.privileged_obs, minibatch.roles)
+
+        self.centred_layers = with_input_means(self._hidden_biases, forward)
+        self.team.average([layer.mean for layer in self.centred_layers])
+
     def _checked_extra_losses(self, minibatch: "Minibatch", trunk: Tensor) -> list[Tensor]:
         if not self._has_extra_losses:
             return []
@@ -228,6 +243,10 @@ class Critic(nn.Module):
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         return [layer.get_parameter("weight") for layer in (self.public, self.secret, self.block)]
+
+    def hidden_biases(self) -> dict[nn.Linear, Tensor]:
+        """Return the bias that is added to each hidden layer's outputs."""
+        return {self.public: self.public.bias, self.secret: self.public.bias, self.block: self.block.bias}
 
     def forward(self, trunk: Tensor, privileged_obs: Tensor, roles: Tensor) -> Tensor:
         return self.values(self.public(trunk) + self.secret(in_layer_dtype(privileged_obs)), roles)

@@ -284,6 +284,7 @@ OTHER_VALUES = {
     "buffer_size": 40, "pool_share": 0.6, "learn_share": 0.5, "muon_rate": 0.1, "magnet": 5, "barrier": 1,
     "teacher": "largest", "explore": 1, "reward": lambda rewards, *_: -rewards, "rules": {"forced_play": True},
     "epsilon": 1, "final_epsilon": 1, "others_explore": 0.9, "explore_kinds": ["pass"], "critic_width": 32,
+    "centre_inputs": True,
 }  # fmt: skip
 TESTED_ELSEWHERE = {
     "env",
