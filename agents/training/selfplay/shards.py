@@ -26,12 +26,12 @@ from ...networks.legal_actions import score_actions
 from ...networks.policy import Policy, new_policy
 from ...networks.turns import Turns, as_tensor
 from ...networks.weights import as_arrays, load_what_fits, under
-from ..centring import CentredLayer, centred
 from ..common.pools import OwnSnapshots, draws_snapshots, pool_with
 from ..common.starting import Start
 from ..distributed import Distributed
 from ..muon import Map, Muon, muon_and_adam
 from ..trainer import Trainer
+from .centring import CentredLayer, centred
 from .settings import ShardedSettings
 from .tables import Tables, TablesWithPool
 

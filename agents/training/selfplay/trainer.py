@@ -21,9 +21,9 @@ from ...networks.policy import Policy, in_layer_dtype
 from ...networks.turns import Turns, as_tensor, select_rows
 from ...priority_sampling import priority_sample
 from ...runs.metrics import MEASURES
-from ..centring import with_input_means
 from ..common.starting import Start
 from ..muon import set_rates
+from .centring import with_input_means
 from .settings import SelfPlaySettings
 from .shards import RoundedPolicy, ShardedTrainer
 from .tables import Tables

@@ -6,9 +6,9 @@ import torch
 from torch import nn
 
 from cardgym.agents import Run, train
-from cardgym.agents.training.centring import centred, with_input_means
 from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.muon import muon_and_adam, set_rates
+from cardgym.agents.training.selfplay.centring import centred, with_input_means
 from cardgym.agents.training.selfplay.trainer import SelfPlay
 
 pytestmark = pytest.mark.usefixtures("quick_reports")
