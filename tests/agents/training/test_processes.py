@@ -49,7 +49,8 @@ pytestmark = pytest.mark.skipif(
 @pytest.mark.slow
 def test_two_processes_train_one_agent_on_different_deals(python, cli, tmp_path):
     (tmp_path / "worker.py").write_text(WORKER)
-    result = python(*LAUNCH, *FLAGS, "--steps", 163_840, "--minutes", 5, "--out", "run", *POOL, env=LOOPBACK)
+    flags = [*FLAGS, *POOL, "--centre-inputs", True]
+    result = python(*LAUNCH, *flags, "--steps", 163_840, "--minutes", 5, "--out", "run", env=LOOPBACK)
     assert result.returncode == 0, result.stderr
     assert json.loads(result.stdout)["steps"] == 163_840  # printed once
     first, second = (torch.load(tmp_path / f"seen{rank}.pt") for rank in range(2))
