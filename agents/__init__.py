@@ -42,10 +42,11 @@ else:
 
     if TYPE_CHECKING:
         from .networks.turns import Turns
-        from .training.selfplay.trainer import Minibatch, SelfPlay
+        from .training.selfplay.minibatches import Minibatch
+        from .training.selfplay.trainer import SelfPlay
 
     _NEED_TORCH = {
-        "Minibatch": "training.selfplay.trainer",
+        "Minibatch": "training.selfplay.minibatches",
         "SelfPlay": "training.selfplay.trainer",
         "Turns": "networks.turns",
     }

@@ -2,12 +2,10 @@
 
 `update` is one iteration: `play` collects a rollout, and each minibatch then takes a gradient step on `losses`. Beyond
 plain PPO, the critic sees the hidden cards, and a KL penalty may pull the policy toward a slow copy of itself (the
-magnet). Threads, processes and devices are in `shards.py`.
+magnet). Advantages are in `minibatches.py`, and threads, processes and devices in `shards.py`.
 """
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import torch
@@ -18,12 +16,12 @@ from cardgym.envs.errors import InputError, quoted
 from ...networks import own_modules
 from ...networks.layers import LINEAR, Layer, LayerStack
 from ...networks.policy import Policy, in_layer_dtype
-from ...networks.turns import Turns, as_tensor, select_rows
-from ...priority_sampling import priority_sample
+from ...networks.turns import Turns, as_tensor
 from ...runs.metrics import MEASURES
 from ..common.starting import Start
 from ..muon import set_rates
 from .centring import with_input_means
+from .minibatches import Minibatch, RolloutStep, advantages, explained_variance
 from .settings import SelfPlaySettings
 from .shards import RoundedPolicy, ShardedTrainer
 from .tables import Tables
@@ -76,7 +74,7 @@ class SelfPlay(ShardedTrainer):
         """
         return {}
 
-    def extra_losses(self, minibatch: "Minibatch", trunk: Tensor) -> Mapping[str, Tensor]:
+    def extra_losses(self, minibatch: Minibatch, trunk: Tensor) -> Mapping[str, Tensor]:
         """Return further losses by name. Each one's mean is added to the loss, and logged in `metrics.csv`.
 
         With several threads, this is called from all of them at once, each with its own part of the minibatch. So it
@@ -114,7 +112,7 @@ class SelfPlay(ShardedTrainer):
         means["explained_variance"] = explained_variance([part for parts in minibatches for part in parts])
         return settings.tables * settings.rollout * self.team.size, means
 
-    def play(self, tables: Tables) -> list["Minibatch"]:
+    def play(self, tables: Tables) -> list[Minibatch]:
         """Collect a rollout. The tables are independent, so each step's decisions make a minibatch as they are."""
         settings = self.settings
         steps = [self.decide(tables)]
@@ -131,7 +129,7 @@ class SelfPlay(ShardedTrainer):
         return [Minibatch.of(steps.pop(0), own).subsampled(settings.learn_share, tables.draws) for own in by_step]
 
     @torch.no_grad()
-    def decide(self, tables: Tables) -> "RolloutStep":
+    def decide(self, tables: Tables) -> RolloutStep:
         """Sample an action at each table, and estimate every seat's value."""
         batch = tables.batch
         players = self.settings.game.players
@@ -154,7 +152,7 @@ class SelfPlay(ShardedTrainer):
             logits, trunk = self.policy.scores_and_trunk(turns)
             return logits, self.critic(trunk, privileged_obs, roles), trunk
 
-    def losses(self, minibatch: "Minibatch", entropy_weight: float) -> Tensor:
+    def losses(self, minibatch: Minibatch, entropy_weight: float) -> Tensor:
         """Return the `METRICS`, of which the first is the whole loss, and then each extra loss."""
         settings = self.settings
         turns = minibatch.turns
@@ -204,7 +202,7 @@ class SelfPlay(ShardedTrainer):
                 advice = "" if self.policy.trunk_size else ". Its trunk is None: let the policy return (scores, trunk)"
                 raise InputError(f"extra_losses raised {type(error).__name__}: {error}{advice}") from error
 
-    def _measure_input_means(self, minibatches: Sequence["Minibatch"]) -> None:
+    def _measure_input_means(self, minibatches: Sequence[Minibatch]) -> None:
         """Centre the steps of the hidden layers on the means of their inputs in these minibatches."""
 
         def forward() -> None:
@@ -214,7 +212,7 @@ class SelfPlay(ShardedTrainer):
         self.centred_layers = with_input_means(self._hidden_biases, forward)
         self.team.average([layer.mean for layer in self.centred_layers])
 
-    def _checked_extra_losses(self, minibatch: "Minibatch", trunk: Tensor) -> list[Tensor]:
+    def _checked_extra_losses(self, minibatch: Minibatch, trunk: Tensor) -> list[Tensor]:
         if not self._has_extra_losses:
             return []
         losses = self.extra_losses(minibatch, trunk.float() if self.policy.trunk_size else None)  # type: ignore[arg-type]
@@ -273,123 +271,6 @@ class RoundedActor:
         logits, public = self._policy(turns)
         secret = torch.from_numpy(self._secret(privileged_obs.numpy()))[:, : public.shape[1]]
         return logits, self._critic.values(public + secret, roles)
-
-
-@dataclass
-class RolloutStep:
-    """One decision at every table."""
-
-    turns: Turns
-    privileged_obs: Tensor
-    roles: Tensor
-    stored_hidden: Tensor | None
-    seats: Tensor  # (tables, players): the seat to act, then the others in turn
-    values: Tensor  # (tables, players), by seat number
-    chosen: Tensor  # places in `turns.actions`
-    log_probabilities: Tensor
-
-    @property
-    def actions(self) -> Tensor:
-        return self.turns.actions[self.chosen]
-
-
-def advantages(values: Tensor, rewards: Tensor, done: Tensor, gamma: float, gae_lambda: float) -> Tensor:
-    """Return generalised advantage estimates (GAE) for every seat, along all the seats' decisions in order.
-
-    `values` is `(steps + 1, tables, players)`, `rewards` is `(steps, tables, players)`; `done` is `(steps, tables)`.
-    """
-    result = torch.empty_like(rewards)
-    running = torch.zeros_like(rewards[0])
-    for t in reversed(range(len(rewards))):
-        discount = gamma * ~done[t, :, None]
-        running = rewards[t] + discount * (values[t + 1] + gae_lambda * running) - values[t]
-        result[t] = running
-    return result
-
-
-@dataclass
-class Minibatch:
-    """`n` decisions that self-play learns from, each from another table. All its tensors are on the run's device.
-
-    Attributes:
-        turns: What the policy saw: a `Turns`.
-        chosen: `(n,)`: each played action's index in `turns.actions`.
-        log_probabilities: `(n,)`: each played action's log-probability when it was played.
-        advantages: `(n,)`: the acting seat's advantage, standardised within the minibatch.
-        weights: `(n,)`: the weights by which every loss is averaged. With `learn_share`, they are importance weights.
-    """
-
-    turns: Turns
-    chosen: Tensor
-    log_probabilities: Tensor
-    advantages: Tensor
-    weights: Tensor
-    raw_advantages: Tensor
-    targets: Tensor  # (n, players): the critic's, starting from the acting seat
-    privileged_obs: Tensor
-    roles: Tensor
-    stored_hidden: Tensor | None  # kept only for extra losses
-
-    @property
-    def hidden(self) -> Tensor:
-        """`(n, game.hidden_layout.size)`, `float32`: the cards that the acting seat could not see, from `reveal()`."""
-        assert self.stored_hidden is not None
-        return self.stored_hidden.float()
-
-    @property
-    def actions(self) -> Tensor:
-        """`(n,)`: the actions that were played."""
-        return self.turns.actions[self.chosen]
-
-    @property
-    def returns(self) -> Tensor:
-        """`(n,)`: the acting seat's lambda-return, times `reward_scale`."""
-        return self.targets[:, 0]
-
-    @classmethod
-    def of(cls, step: RolloutStep, advantages_by_seat: Tensor) -> "Minibatch":
-        raw = advantages_by_seat.gather(1, step.seats[:, :1]).squeeze(1)
-        return cls(
-            turns=step.turns,
-            chosen=step.chosen,
-            log_probabilities=step.log_probabilities,
-            advantages=(raw - raw.mean()) / (raw.std(correction=0) + 1e-8) if len(raw) > 1 else raw,
-            weights=torch.full_like(raw, 1 / len(raw)),
-            raw_advantages=raw,
-            targets=(step.values + advantages_by_seat).gather(1, step.seats),
-            privileged_obs=step.privileged_obs,
-            roles=step.roles,
-            stored_hidden=step.stored_hidden,
-        )
-
-    def subsampled(self, share: float, draws: torch.Generator) -> "Minibatch":
-        """Return a share of the decisions, weighted so that every loss is an unbiased estimate of the whole's.
-
-        Most decisions have a tiny gradient: the action was certain, or the hand went as the critic expected. Priority
-        sampling keeps all those with a large gradient, and a few of the others, with larger weights. The sample's size
-        is fixed, since torch prepares its matrix products anew for each size.
-        """
-        count = math.ceil(share * len(self.turns))
-        if count == len(self.turns):
-            return self
-        # `abs(advantage) * (1 - p)` approximates the policy gradient's norm. 0.3 is for the critic, which also learns
-        # from certain actions, and 0.05 for the entropy bonus.
-        priorities = self.advantages.abs() * (1 - self.log_probabilities.exp() + 0.3) + 0.05
-        uniform = torch.rand(len(priorities), generator=draws, device=priorities.device)
-        kept, factors = priority_sample(priorities, uniform, count)
-        rows = {name: select_rows(value, kept) for name, value in vars(self).items() if name != "turns"}
-        sample = Minibatch(self.turns.take(kept), **rows)  # type: ignore[arg-type]
-        sample.chosen += sample.turns.starts[:-1] - self.turns.starts[kept]
-        sample.weights *= factors
-        return sample
-
-
-def explained_variance(parts: Sequence[Minibatch]) -> float:
-    """Return the fraction of the variance of the acting seats' returns that the critic predicted."""
-    weights = torch.cat([part.weights for part in parts])
-    of_errors = float(torch.cat([part.raw_advantages for part in parts]).cov(correction=0, aweights=weights))
-    of_returns = float(torch.cat([part.returns for part in parts]).cov(correction=0, aweights=weights))
-    return 1 - of_errors / of_returns if of_returns else 0.0
 
 
 def _checked_modules(modules: object) -> dict[str, nn.Module]:

@@ -16,8 +16,9 @@ from cardgym.agents import load_agent, train
 from cardgym.agents.networks import action_scores, legal_actions, turns
 from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.distributed import Distributed
+from cardgym.agents.training.selfplay.minibatches import Minibatch
 from cardgym.agents.training.selfplay.shards import has_bfloat16
-from cardgym.agents.training.selfplay.trainer import Minibatch, SelfPlay
+from cardgym.agents.training.selfplay.trainer import SelfPlay
 from cardgym.envs import ENV_IDS, InputError, TableBatch
 from cardgym.envs.jit import cuda as gpu
 from cardgym.envs.jit import cuda_memory, interpreter

@@ -14,7 +14,8 @@ from cardgym.agents.training.defaults import settings_from
 from cardgym.agents.training.isolated_rng import isolated_rng
 from cardgym.agents.training.muon import orthogonalised
 from cardgym.agents.training.selfplay import shards
-from cardgym.agents.training.selfplay.trainer import Minibatch, RoundedActor, SelfPlay, advantages
+from cardgym.agents.training.selfplay.minibatches import Minibatch, advantages
+from cardgym.agents.training.selfplay.trainer import RoundedActor, SelfPlay
 from cardgym.envs import ENV_IDS, InputError, Table, TableBatch
 
 SMALL = {"env": "DouDizhuPlay-v0", "algo": "selfplay", "tables": 256, "rollout": 8, "width": 32, "threads": 1}
