@@ -240,7 +240,7 @@ class Critic(nn.Module):
         self.head = nn.Linear(width, sizes.roles * self.players)
 
     def hidden_matrices(self) -> list[nn.Parameter]:
-        return [layer.get_parameter("weight") for layer in (self.public, self.secret, self.block)]
+        return [layer.get_parameter("weight") for layer in self.hidden_biases()]
 
     def hidden_biases(self) -> dict[nn.Linear, Tensor]:
         """Return the bias that is added to each hidden layer's outputs."""
