@@ -3,12 +3,24 @@
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 import torch
 
 from cardgym.agents import Run, load_agent, train
 from cardgym.envs import ENV_IDS, IllegalMove, InputError, TableBatch
+
+
+def wait_without_polling():
+    """The simulator polls its threads for barriers, which starves the one that compiles. No kernel has a barrier."""
+    from numba.cuda.simulator.kernel import BlockThread
+
+    def is_alive(thread):
+        thread.join()
+        return False
+
+    BlockThread.is_alive = is_alive
 
 
 def same(tensor, array):
@@ -47,6 +59,8 @@ def training(folder):
 
 
 if __name__ == "__main__":
+    if numba.config.ENABLE_CUDASIM:
+        wait_without_polling()
     for each in ENV_IDS:
         if each != "Guandan-v0":  # a match is too long for the simulator, and has the kernels of a single hand
             tables(each)
