@@ -32,6 +32,7 @@ _SELFPLAY = {
     "steps": 50_000_000,
     "tables": 4096,
     "rollout": 32,
+    "gae_lambda": 0.95,  # a hand is long, so a lower one lets the critic's errors mislead the policy
     "learn_share": 0.3,
     "centre_inputs": True,  # without it, most of the network's units die
     "threads": 2,
